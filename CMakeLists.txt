@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.20)
+project(brisk VERSION 0.1.0 LANGUAGES C DESCRIPTION "A fast profiler for Linux that speaks perf")
+
+include(GNUInstallDirs)
+option(BUILD_TESTING "Build the tests" ON)
+option(BRISK_WERROR "Treat warnings as errors" OFF)
+set(BRISK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 BRISK_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -fno-omit-frame-pointer $<$<BOOL:${BRISK_WERROR}>:-Werror>)
+add_link_options(LINKER:--as-needed)
+if(BRISK_SANITIZE)
+  add_compile_options(-fsanitize=${BRISK_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${BRISK_SANITIZE})
+endif()
+set(source_warnings -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libelf libxxhash libzstd)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+
+# Everything below the command line, which the unit tests link too.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM core_sources ${cli_sources})
+
+add_library(brisk_core STATIC ${core_sources})
+target_include_directories(brisk_core PUBLIC src)
+target_compile_options(brisk_core PRIVATE ${source_warnings})
+target_link_libraries(brisk_core PUBLIC PkgConfig::libraries ${IBERTY_LIBRARY} Threads::Threads m)
+
+add_executable(brisk ${cli_sources})
+target_compile_options(brisk PRIVATE ${source_warnings})
+target_link_libraries(brisk PRIVATE brisk_core)
+install(TARGETS brisk)
+
+# A program for scripts/run to profile.
+add_executable(brisk-demo examples/demo.c)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

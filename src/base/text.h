@@ -1,0 +1,69 @@
+/*
+ * A growable buffer of output: text mostly, but any bytes will do. Zeroed means empty.
+ *
+ * Appending never returns an error. Like a FILE, the buffer remembers that memory ran out, and
+ * text_status() or text_flush() reports it. Widths follow printf: negative ones align left.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "base/error.h"
+
+struct text {
+	char *chars; /* not terminated: see text_string() */
+	size_t length;
+	size_t capacity;
+	bool failed;
+};
+
+bool text_grow(struct text *text, size_t extra);
+
+static inline bool text_reserve(struct text *text, size_t extra)
+{
+	return likely(text->capacity - text->length > extra) || text_grow(text, extra);
+}
+
+static inline void text_add_bytes(struct text *text, const void *bytes, size_t size)
+{
+	if (size && text_reserve(text, size)) {
+		memcpy(text->chars + text->length, bytes, size);
+		text->length += size;
+	}
+}
+
+static inline void text_add(struct text *text, const char *string)
+{
+	text_add_bytes(text, string, strlen(string));
+}
+
+static inline void text_add_char(struct text *text, char character)
+{
+	if (text_reserve(text, 1))
+		text->chars[text->length++] = character;
+}
+
+void text_repeat(struct text *text, char character, size_t count);
+PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
+
+/* Several times faster than text_printf(), for what is printed once a sample. */
+void text_add_decimal(struct text *text, uint64_t value, int width);
+void text_add_signed(struct text *text, int64_t value, int width);
+void text_add_zero_padded(struct text *text, uint64_t value, int width);
+void text_add_hex(struct text *text, uint64_t value, int width);
+
+/* For names from a recording: control characters, which could split a line, become '?'. */
+void text_add_name(struct text *text, const char *name, int width);
+
+/* Pads with blanks what was added since the text was `start` long. */
+void text_pad_from(struct text *text, size_t start, int width);
+void text_trim_end(struct text *text);
+
+/* The text with a NUL after it, valid until the next change. */
+const char *text_string(struct text *text);
+FALLIBLE text_status(const struct text *text);
+/* Writes the text out and empties it. A closed pipe gives an error with the code EPIPE. */
+FALLIBLE text_flush(struct text *text, int fd);
+void text_deinit(struct text *text);
+
+#define AUTO_TEXT CLEANUP(text_deinit) struct text

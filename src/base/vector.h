@@ -1,0 +1,49 @@
+/* A growable array of any type. Zeroed means empty. The macros evaluate `vector` many times. */
+#pragma once
+
+#include "base/error.h"
+
+#define VECTOR_MEMBERS(type)                                  \
+	type *items; /* NOLINT(bugprone-macro-parentheses) */ \
+	size_t count, capacity
+#define VECTOR(type)                  \
+	struct {                      \
+		VECTOR_MEMBERS(type); \
+	}
+
+FALLIBLE vector_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t item_size);
+
+/* Makes room for `extra` more items. */
+#define vector_reserve(vector, extra)                                                           \
+	(likely((vector)->capacity - (vector)->count >= (extra))                                \
+		 ? NULL                                                                         \
+		 : vector_grow(&(vector)->items, &(vector)->capacity, (vector)->count, (extra), \
+			       sizeof(*(vector)->items)))
+
+#define vector_push(vector, ...)                                          \
+	({                                                                \
+		struct error *const no_room = vector_reserve(vector, 1);  \
+		if (likely(!no_room)) {                                   \
+			(vector)->items[(vector)->count] = (__VA_ARGS__); \
+			(vector)->count++;                                \
+		}                                                         \
+		no_room;                                                  \
+	})
+
+#define vector_last(vector) (&(vector)->items[(vector)->count - 1])
+
+/* Declares `item` as a pointer to each item in turn. */
+#define vector_for_each(item, vector)                                \
+	for (__typeof__(*(vector)->items) *(item) = (vector)->items; \
+	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
+
+#define vector_sort(vector, compare)                                                          \
+	((vector)->count > 1                                                                  \
+		 ? qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare) \
+		 : (void)0)
+
+#define vector_deinit(vector) \
+	(free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+
+/* Frees a local vector at the end of its scope; `items` is every vector's first member. */
+#define AUTO_VECTOR(type) CLEANUP(free_indirect) VECTOR(type)

@@ -1,0 +1,104 @@
+/* Picks the command, runs it, and turns its error into a message and an exit status. */
+#include "base/suggest.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+static const struct command *const commands[] = {
+	&version_command,
+};
+
+/* A name in both lists is a command of ours. */
+static const char *const perf_commands[] = {
+	"annotate", "archive", "bench", "buildid-cache", "c2c",	   "check",  "config",
+	"daemon",   "data",    "diff",	"ftrace",	 "inject", "iostat", "kallsyms",
+	"kmem",	    "kvm",     "kwork", "list",		 "lock",   "mem",    "probe",
+	"sched",    "stat",    "test",	"timechart",	 "top",	   "trace",
+};
+
+static struct error *print_overview(int fd)
+{
+	AUTO_TEXT out = { 0 };
+
+	text_add(&out, "Usage: brisk COMMAND [OPTIONS]\n\n"
+		       "A profiler for Linux that takes perf's commands, flags and files.\n\n"
+		       "Commands:\n");
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		text_printf(&out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
+	text_add(&out, "\nExamples:\n"
+		       "  brisk record -g -- ./program\n"
+		       "  brisk report\n"
+		       "  brisk record --help\n");
+	return text_flush(&out, fd);
+}
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (strcmp(commands[i]->name, name) == 0)
+			return commands[i];
+	return NULL;
+}
+
+static struct error *no_such_command(const char *name)
+{
+	struct suggestion suggestion = { .typed = slice_of(name) };
+	bool is_perfs = false;
+
+	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
+		is_perfs |= strcmp(perf_commands[i], name) == 0;
+	for (size_t i = 0; !is_perfs && i < COUNT_OF(commands); i++)
+		suggestion_consider(&suggestion, commands[i]->name);
+
+	struct error *error =
+		is_perfs ? error_create("'%s' is a command of perf's that brisk lacks", name)
+			 : error_create("unknown command '%s'", name);
+
+	return suggestion_attach(&suggestion, "",
+				 error_set_hint(error, "'brisk --help' lists the commands"));
+}
+
+static bool is_any_of(const char *argument, const char *a, const char *b)
+{
+	return strcmp(argument, a) == 0 || strcmp(argument, b) == 0;
+}
+
+static struct error *dispatch(struct invocation *call)
+{
+	/* brisk starts no pager, so this asks for nothing new. */
+	while (call->argc && strcmp(call->argv[0], "--no-pager") == 0) {
+		call->argc--;
+		call->argv++;
+	}
+	if (!call->argc) {
+		call->status = EXIT_FAILURE;
+		return print_overview(STDERR_FILENO);
+	}
+
+	const char *name = call->argv[0];
+	const bool wants_help = is_any_of(name, "-h", "--help") || strcmp(name, "help") == 0;
+
+	if (wants_help && call->argc == 1)
+		return print_overview(STDOUT_FILENO);
+	if (wants_help)
+		name = call->argv[1];
+	else if (is_any_of(name, "-v", "--version"))
+		name = version_command.name;
+	call->command = find_command(name);
+	if (!call->command)
+		return no_such_command(name);
+	return wants_help ? command_print_help(call->command) : call->command->run(call);
+}
+
+int main(int argc, char **argv)
+{
+	struct invocation call = { .argc = MAX(argc - 1, 0),
+				   .argv = argv + 1,
+				   .command_line = argv };
+	AUTO(error) *error = dispatch(&call);
+
+	if (!error)
+		return call.status;
+	terminal_show_error(error);
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,17 @@
+/* Everything that brisk says on stderr: errors, notices and progress. Safe from any thread. */
+#pragma once
+
+#include "base/error.h"
+
+/* Prints each notice as "brisk: LINE". */
+extern const struct notices terminal_notices;
+
+/* Prints the message and the hint. */
+void terminal_show_error(const struct error *error);
+
+/*
+ * Shows how far a job is, if stderr is a terminal and the job turns out to be long. `total` is 0
+ * if unknown. Both are in bytes.
+ */
+void terminal_show_progress(uint64_t done, uint64_t total);
+void terminal_clear_progress(void);

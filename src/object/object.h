@@ -1,0 +1,90 @@
+/*
+ * An object is one body of code that addresses can fall in: a program file, the vdso, a kernel,
+ * a module, or anonymous memory. Its symbols are read on first use, and only from a file or
+ * kernel that is the one that was recorded.
+ *
+ * Within an object, code is named by its *offset*: the offset in the file for OBJECT_FILE and
+ * OBJECT_VDSO, the distance from the mapping's start for OBJECT_MODULE and OBJECT_KERNEL_CODE,
+ * and the run-time address for the rest.
+ *
+ * Objects are added by one thread while nobody else uses the table. Lookups may then come from
+ * any number of threads. Objects and symbols never move, and live as long as the table.
+ */
+#pragma once
+
+#include "base/slice.h"
+#include "records/build_id.h"
+
+enum object_kind {
+	OBJECT_FILE,
+	OBJECT_VDSO,
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+	OBJECT_KERNEL_CODE, /* one function that the kernel made, such as a BPF program */
+	OBJECT_ANONYMOUS,   /* no file is behind it: JIT code, the heap, the stack */
+};
+
+struct object_spec {
+	enum object_kind kind;
+	struct slice path;	  /* as recorded; "[kernel.kallsyms]" for the host's kernel */
+	struct build_id build_id; /* as recorded, if it was */
+	bool is_guest;		  /* so never named from the host's kernel or files */
+	uint32_t pid;		  /* OBJECT_ANONYMOUS: the owner of JIT code, or 0 for data */
+	uint64_t size;		  /* OBJECT_KERNEL_CODE */
+	/* OBJECT_KERNEL: a symbol, and the address that it had in the recorded kernel. */
+	struct slice reference_symbol;
+	uint64_t reference_address;
+};
+
+struct object_options {
+	const char *symfs; /* "DIR", "DIR,flat" or "DIR,hierarchy"; these three may be null */
+	const char *kallsyms;
+	const char *vmlinux;
+	bool no_demangle;
+	bool demangle_kernel;
+	/* From the recording's header, to tell whether it is this machine's. May be null. */
+	const char *hostname, *os_release, *arch;
+};
+
+struct objects;
+struct object;
+struct symbol;
+
+/* Fails if a file or folder that the options name cannot be read. */
+FALLIBLE objects_create(const struct object_options *options, struct objects **objects);
+void objects_destroy(struct objects *objects);
+DEFINE_AUTO(objects)
+
+/* Returns the same object for the same spec. Reads no file. */
+FALLIBLE objects_intern(struct objects *objects, const struct object_spec *spec,
+			struct object **object);
+size_t objects_count(const struct objects *objects);
+struct object *objects_at(const struct objects *objects, size_t index);
+
+/* Says why objects that were looked into gave no names, in an order fixed by their paths. */
+void objects_explain(const struct objects *objects, const struct notices *notices);
+
+uint32_t object_index(const struct object *object);
+enum object_kind object_kind(const struct object *object);
+bool object_is_guest(const struct object *object);
+/* As perf shows them: "/usr/lib/libc.so.6" and "libc.so.6"; a module's short name is "[ext4]". */
+const char *object_path(const struct object *object);
+const char *object_short_name(const struct object *object);
+const struct build_id *object_build_id(const struct object *object);
+/* For an id that the recording gives after the mapping. An id that is known already stays. */
+void object_learn_build_id(struct object *object, const struct build_id *id);
+
+/* Reads the symbols now, so that this can be done beside other work. */
+void object_load(struct object *object);
+
+struct symbol_match {
+	const struct symbol *symbol; /* null if nothing covers the offset */
+	uint64_t offset;	     /* from the symbol's start */
+};
+
+struct symbol_match object_find_symbol(struct object *object, uint64_t offset);
+/* Demangled on first use. */
+const char *symbol_name(struct object *object, const struct symbol *symbol);
+/* The offset at which the symbol starts, and its size. */
+uint64_t symbol_start(const struct object *object, const struct symbol *symbol);
+uint64_t symbol_size(const struct symbol *symbol);

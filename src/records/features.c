@@ -1,0 +1,60 @@
+#include "records/features.h"
+
+const char *feature_name(enum feature feature)
+{
+	static const char *const names[FEATURE_COUNT] = {
+		"RESERVED",
+		"TRACING_DATA",
+		"BUILD_ID",
+		"HOSTNAME",
+		"OSRELEASE",
+		"VERSION",
+		"ARCH",
+		"NRCPUS",
+		"CPUDESC",
+		"CPUID",
+		"TOTAL_MEM",
+		"CMDLINE",
+		"EVENT_DESC",
+		"CPU_TOPOLOGY",
+		"NUMA_TOPOLOGY",
+		"BRANCH_STACK",
+		"PMU_MAPPINGS",
+		"GROUP_DESC",
+		"AUXTRACE",
+		"STAT",
+		"CACHE",
+		"SAMPLE_TIME",
+		"MEM_TOPOLOGY",
+		"CLOCKID",
+		"DIR_FORMAT",
+		"BPF_PROG_INFO",
+		"BPF_BTF",
+		"COMPRESSED",
+		"CPU_PMU_CAPS",
+		"CLOCK_DATA",
+		"HYBRID_TOPOLOGY",
+		"PMU_CAPS",
+		"CPU_DOMAIN_INFO",
+		"E_MACHINE",
+		"CLN_SIZE",
+	};
+
+	return names[feature];
+}
+
+void features_deinit(struct features *features)
+{
+	vector_deinit(&features->build_ids);
+	vector_deinit(&features->command_line);
+	vector_deinit(&features->topology.socket_siblings);
+	vector_deinit(&features->topology.die_siblings);
+	vector_deinit(&features->topology.thread_siblings);
+	vector_deinit(&features->topology.cpus);
+	vector_deinit(&features->numa_nodes);
+	vector_deinit(&features->pmus);
+	vector_deinit(&features->caches);
+	vector_deinit(&features->hybrid_pmus);
+	vector_deinit(&features->caps);
+	arena_deinit(&features->arena);
+}

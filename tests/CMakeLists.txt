@@ -1,0 +1,31 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+
+# tests/FOLDER/test_NAME.c and .py both become the test FOLDER.NAME.
+function(name_test path variable)
+  string(REGEX REPLACE "^(.*)/test_(.*)\\.(c|py)$" "\\1.\\2" name ${path})
+  set(${variable} ${name} PARENT_SCOPE)
+endfunction()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC brisk_core PkgConfig::cmocka)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(path ${unit_tests})
+  name_test(${path} name)
+  add_executable(${name} ${path})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+endforeach()
+
+file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(path ${command_tests})
+  name_test(${path} name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m support.main ${path}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77
+    ENVIRONMENT "BRISK=$<TARGET_FILE:brisk>;BRISK_SANITIZE=${BRISK_SANITIZE}")
+endforeach()
