@@ -1,0 +1,22 @@
+/* The tracepoints that the running kernel lists in tracefs. */
+#pragma once
+
+#include "pmu/registry.h"
+
+struct tracepoint {
+	const char *system, *name;
+};
+
+struct tracepoints {
+	VECTOR_MEMBERS(struct tracepoint);
+};
+
+#define AUTO_TRACEPOINTS CLEANUP(free_indirect) struct tracepoints
+
+/* Where tracefs is mounted. If it is not, or may not be read, the error says what to do. */
+FALLIBLE tracefs_find(const struct pmus *pmus, const char **root);
+/* Appends those that match both globs, sorted, with their strings in the arena. */
+FALLIBLE tracefs_match(const char *root, const char *system, const char *name, struct arena *arena,
+		       struct tracepoints *matches);
+/* The config of its attr. */
+FALLIBLE tracefs_read_id(const char *root, struct tracepoint tracepoint, uint64_t *id);
