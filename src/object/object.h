@@ -12,6 +12,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "base/slice.h"
 #include "records/build_id.h"
 
@@ -44,6 +46,8 @@ struct object_options {
 	bool demangle_kernel;
 	/* From the recording's header, to tell whether it is this machine's. May be null. */
 	const char *hostname, *os_release, *arch;
+	/* When the recording was last written, or 0. A younger file needs a build id to be used. */
+	time_t recorded_by;
 };
 
 struct objects;

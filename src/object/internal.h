@@ -1,0 +1,74 @@
+/* What the files of this folder share about objects. Other layers see only object.h. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/arena.h"
+#include "base/index.h"
+#include "object/kallsyms.h"
+#include "object/layout.h"
+#include "object/object.h"
+#include "object/search.h"
+
+/* Written once, under the object's lock, and read-only when `is_loaded` is set. */
+struct object_contents {
+	struct object_files files;
+	struct layout layout;
+	const struct symbol_table *symbols; /* `own_symbols`, a kallsyms table, or null */
+	struct symbol_table own_symbols, plt;
+	struct obstacle obstacle;
+};
+
+struct object {
+	struct objects *objects;
+	uint32_t index;
+	struct object_spec spec; /* its strings are terminated, and live in the arena */
+	const char *short_name;
+	struct build_id build_id; /* the spec's, or one that was learned since */
+	pthread_mutex_t lock;
+	_Atomic bool is_loaded;
+	bool is_disowned; /* the id came after the symbols, and showed them to be another's */
+	struct object_contents contents;
+};
+
+struct lazy_kallsyms {
+	bool was_tried;
+	struct obstacle obstacle;
+	struct kallsyms kallsyms;
+};
+
+/* The sources of names that the kernel and its modules have in common. */
+struct kernel_sources {
+	pthread_mutex_t lock; /* held while any of them loads */
+	struct kallsyms given;
+	bool prefers_running; /* the file that was given is the running kernel's own */
+	struct elf_file *vmlinux;
+	struct lazy_kallsyms indexed, running, cached;
+};
+
+struct objects {
+	struct arena arena;
+	struct object_options options; /* its strings live in the arena */
+	struct search_places places;
+	VECTOR(struct object *) all;
+	struct index index;
+	const struct object *kernel; /* the host's, once it is known */
+	struct kernel_sources kernel_sources;
+};
+
+/* Each fills in the object's contents. An error costs the object its names. */
+FALLIBLE load_file(struct object *object);
+FALLIBLE load_vdso(struct object *object);
+FALLIBLE load_kernel(struct object *object);
+FALLIBLE load_module(struct object *object);
+
+/* Looks for the object's files under its recorded path, and wherever copies are kept. */
+void find_files(struct object *object);
+/* Reads the symbols of the files that were found, if any were. */
+FALLIBLE read_files(struct object *object);
+
+/* Reads the files that the options name. */
+FALLIBLE kernel_sources_open(struct kernel_sources *sources, const struct object_options *options);
+void kernel_sources_deinit(struct kernel_sources *sources);
+/* Whether the recorded kernel is the running one: OBSTACLE_NONE if so, or else why not. */
+enum obstacle_kind compare_kernels(const struct objects *objects);

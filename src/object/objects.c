@@ -1,0 +1,211 @@
+/* The table of objects, and what each is called. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "object/internal.h"
+
+static FALLIBLE keep_string(struct arena *arena, const char **string)
+{
+	return *string ? allocated(*string = arena_string(arena, *string, strlen(*string))) : NULL;
+}
+
+static FALLIBLE keep_slice(struct arena *arena, struct slice *slice)
+{
+	return allocated(slice->chars = arena_string(arena, slice->chars, slice->length));
+}
+
+static FALLIBLE set_root(struct objects *objects, const char *symfs)
+{
+	const char *comma = strrchr(symfs, ',');
+	struct slice folder = slice_of(symfs);
+
+	objects->places.is_flat = comma && strcmp(comma, ",flat") == 0;
+	if (objects->places.is_flat || (comma && strcmp(comma, ",hierarchy") == 0))
+		folder.length = (size_t)(comma - symfs);
+	TRY(keep_slice(&objects->arena, &folder));
+	objects->places.root = folder.chars;
+
+	AUTO_CLOSE const int fd = open(folder.chars, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0)
+		return NULL;
+	return error_set_hint(error_from_errno(errno, "--symfs: cannot open %s", folder.chars),
+			      "give a folder, and after it ',flat' or ',hierarchy' if you like");
+}
+
+static FALLIBLE set_places(struct objects *objects)
+{
+	const char *symfs = objects->options.symfs, *home = getenv("HOME");
+
+	objects->places.root = "";
+	if (symfs) {
+		TRY(set_root(objects, symfs));
+		home = objects->places.root;
+	}
+	if (!home)
+		return NULL;
+	return allocated(objects->places.cache = arena_printf(&objects->arena, "%s/.debug", home));
+}
+
+struct error *objects_create(const struct object_options *options, struct objects **result)
+{
+	AUTO(objects) *objects = calloc(1, sizeof(*objects));
+
+	TRY(allocated(objects));
+	pthread_mutex_init(&objects->kernel_sources.lock, NULL);
+	objects->options = *options;
+
+	struct object_options *own = &objects->options;
+	const char **strings[] = { &own->symfs,	   &own->kallsyms,   &own->vmlinux,
+				   &own->hostname, &own->os_release, &own->arch };
+
+	for (size_t i = 0; i < COUNT_OF(strings); i++)
+		TRY(keep_string(&objects->arena, strings[i]));
+	TRY(set_places(objects));
+	TRY(kernel_sources_open(&objects->kernel_sources, own));
+	*result = TAKE(objects);
+	return NULL;
+}
+
+static void object_deinit(struct object *object)
+{
+	struct object_contents *contents = &object->contents;
+
+	symbol_table_deinit(&contents->own_symbols);
+	symbol_table_deinit(&contents->plt);
+	layout_deinit(&contents->layout);
+	object_files_deinit(&contents->files);
+	obstacle_clear(&contents->obstacle);
+	pthread_mutex_destroy(&object->lock);
+}
+
+void objects_destroy(struct objects *objects)
+{
+	if (!objects)
+		return;
+	vector_for_each(object, &objects->all)
+		object_deinit(*object);
+	kernel_sources_deinit(&objects->kernel_sources);
+	pthread_mutex_destroy(&objects->kernel_sources.lock);
+	vector_deinit(&objects->all);
+	index_deinit(&objects->index);
+	arena_deinit(&objects->arena);
+	free(objects);
+}
+
+static bool is_jit(const struct object_spec *spec)
+{
+	return spec->kind == OBJECT_ANONYMOUS && spec->pid;
+}
+
+static bool same_text(struct slice a, struct slice b)
+{
+	return a.length == b.length && (!a.length || memcmp(a.chars, b.chars, a.length) == 0);
+}
+
+static bool same_id(const struct build_id *a, const struct build_id *b)
+{
+	return !a->size == !b->size && build_id_equal(a, b);
+}
+
+/* All of a process's JIT code is one object, whatever its mappings were called. */
+static bool matches(const struct object *object, const struct object_spec *spec)
+{
+	const struct object_spec *own = &object->spec;
+
+	return own->kind == spec->kind && own->is_guest == spec->is_guest &&
+	       own->pid == spec->pid && own->size == spec->size &&
+	       (is_jit(spec) || same_text(own->path, spec->path)) &&
+	       (same_id(&own->build_id, &spec->build_id) ||
+		same_id(&object->build_id, &spec->build_id)) &&
+	       own->reference_address == spec->reference_address &&
+	       same_text(own->reference_symbol, spec->reference_symbol);
+}
+
+/* "/lib/modules/6.1.0/kernel/snd-pcm.ko.xz" is "[snd_pcm]". */
+static char *module_name(struct arena *arena, const char *path)
+{
+	struct slice stem = slice_of(basename(path));
+	const char *end =
+		slice_skip(&stem, "[") ? strchr(stem.chars, ']') : strstr(stem.chars, ".ko");
+
+	if (end)
+		stem.length = (size_t)(end - stem.chars);
+
+	char *name = arena_printf(arena, "[%.*s]", SLICE_ARGS(stem));
+
+	for (char *dash = name; dash && (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+static FALLIBLE give_names(struct arena *arena, struct object *object)
+{
+	struct object_spec *spec = &object->spec;
+
+	if (is_jit(spec)) {
+		const char *path = arena_printf(arena, "/tmp/perf-%" PRIu32 ".map", spec->pid);
+
+		TRY(allocated(path));
+		spec->path = slice_of(path);
+		return allocated(object->short_name =
+					 arena_printf(arena, "[JIT] tid %" PRIu32, spec->pid));
+	}
+	TRY(keep_slice(arena, &spec->path));
+	if (spec->kind == OBJECT_MODULE)
+		return allocated(object->short_name = module_name(arena, spec->path.chars));
+	object->short_name = spec->path.chars[0] == '[' ? "" : basename(spec->path.chars);
+	if (!*object->short_name)
+		object->short_name = spec->path.chars;
+	return NULL;
+}
+
+static FALLIBLE add_object(struct objects *objects, const struct object_spec *spec, uint64_t hash)
+{
+	struct object *object = arena_alloc(&objects->arena, sizeof(*object));
+
+	TRY(allocated(object));
+	*object = (struct object){ .objects = objects,
+				   .index = (uint32_t)objects->all.count,
+				   .spec = *spec,
+				   .build_id = spec->build_id };
+	TRY(give_names(&objects->arena, object));
+	TRY(keep_slice(&objects->arena, &object->spec.reference_symbol));
+	TRY(vector_reserve(&objects->all, 1));
+	TRY(index_add(&objects->index, hash, object->index));
+	objects->all.items[objects->all.count++] = object;
+	pthread_mutex_init(&object->lock, NULL);
+	if (spec->kind == OBJECT_KERNEL && !spec->is_guest && !objects->kernel)
+		objects->kernel = object;
+	return NULL;
+}
+
+struct error *objects_intern(struct objects *objects, const struct object_spec *spec,
+			     struct object **object)
+{
+	const uint64_t hash = is_jit(spec) ? hash_word(spec->pid)
+					   : hash_bytes(spec->path.chars, spec->path.length, 0);
+	struct probe probe = index_probe(&objects->index, hash);
+
+	for (uint32_t id; probe_next(&probe, &id);) {
+		if (matches(objects->all.items[id], spec)) {
+			*object = objects->all.items[id];
+			return NULL;
+		}
+	}
+	TRY(add_object(objects, spec, hash));
+	*object = *vector_last(&objects->all);
+	return NULL;
+}
+
+size_t objects_count(const struct objects *objects)
+{
+	return objects->all.count;
+}
+
+struct object *objects_at(const struct objects *objects, size_t index)
+{
+	return objects->all.items[index];
+}

@@ -1,0 +1,236 @@
+#include "object/search.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+
+const struct elf_file *object_files_richest(const struct object_files *files)
+{
+	return !files->image || elf_richness(files->debug) > elf_richness(files->image)
+		       ? files->debug
+		       : files->image;
+}
+
+void object_files_deinit(struct object_files *files)
+{
+	elf_file_destroy(files->image);
+	elf_file_destroy(files->debug);
+	*files = (struct object_files){ 0 };
+}
+
+/* Takes over a file that is known to be of the right build. */
+static void keep(struct search *search, struct elf_file *file)
+{
+	struct object_files *files = search->files;
+	const struct elf_file *richest = object_files_richest(files);
+
+	/* The file knows the id's true length, which old recordings do not. */
+	if (file->build_id.size)
+		search->build_id = file->build_id;
+	if (!files->image && !elf_is_debug_only(file)) {
+		files->image = file;
+	} else if (!richest || elf_richness(file) > elf_richness(richest)) {
+		elf_file_destroy(files->debug);
+		files->debug = file;
+	} else {
+		elf_file_destroy(file);
+	}
+}
+
+static bool has_right_id(const struct search *search, const struct elf_file *file)
+{
+	return file->build_id.size && build_id_equal(&file->build_id, &search->build_id);
+}
+
+/* Without ids to compare, only a debug link's checksum can vouch for a file. */
+static bool belongs(const struct search *search, const struct elf_file *file,
+		    const struct debug_link *link)
+{
+	if (search->build_id.size && file->build_id.size)
+		return has_right_id(search, file);
+	return link && elf_checksum(file) == link->checksum;
+}
+
+PRINTF_LIKE(3, 4)
+static void try_file(struct search *search, const struct debug_link *link, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	const int length = vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+	if (length < 0 || length >= PATH_MAX || access(path, R_OK) != 0)
+		return;
+
+	AUTO(elf_file) *file = NULL;
+	AUTO(error) *error = elf_file_open(path, &file);
+
+	if (!error && belongs(search, file, link))
+		keep(search, TAKE(file));
+}
+
+static enum obstacle_kind judge(const struct search *search, const struct elf_file *file)
+{
+	if (search->build_id.size)
+		return has_right_id(search, file) ? OBSTACLE_NONE : OBSTACLE_FILE_CHANGED;
+	if (!elf_runs_on(file, search->arch))
+		return OBSTACLE_OTHER_ARCH;
+	/* Copies that the user points to are often younger than the recording. */
+	if (search->modified_by && !*search->places->root && file->modified > search->modified_by)
+		return OBSTACLE_FILE_NEWER;
+	return OBSTACLE_NONE;
+}
+
+static void note_failure(const struct search *search, struct error *error,
+			 struct obstacle *obstacle)
+{
+	if (error->code == ENOENT || error->code == ENOTDIR) {
+		obstacle_note(obstacle, OBSTACLE_FILE_MISSING, error);
+	} else if (error->code != ENOEXEC) {
+		obstacle_note(obstacle, OBSTACLE_FILE_UNUSABLE, error);
+	} else if (search->build_id.size) {
+		obstacle_note(obstacle, OBSTACLE_FILE_CHANGED, error);
+	} else {
+		error_destroy(
+			error); /* programs map plain data too, and that has no names to miss */
+	}
+}
+
+void search_path(struct search *search, const char *path, struct obstacle *obstacle)
+{
+	static const char deleted[] = " (deleted)";
+	const struct search_places *places = search->places;
+	const char *name = places->is_flat ? basename(path) : path;
+	AUTO(elf_file) *file = NULL;
+	AUTO_FREE char *whole = NULL;
+	int length = (int)strlen(name);
+
+	/* A file that was replaced while it ran may have been replaced by its like. */
+	if (search->build_id.size && ends_with(name, deleted))
+		length -= (int)strlen(deleted);
+	if (asprintf(&whole, "%s%s%.*s", places->root, *places->root && *name != '/' ? "/" : "",
+		     length, name) < 0)
+		whole = NULL;
+
+	struct error *error = whole ? elf_file_open(whole, &file) : &error_no_memory;
+
+	if (error) {
+		note_failure(search, error, obstacle);
+		return;
+	}
+
+	const enum obstacle_kind verdict = judge(search, file);
+
+	if (verdict == OBSTACLE_NONE)
+		keep(search, TAKE(file));
+	else
+		obstacle_note(obstacle, verdict, NULL);
+}
+
+static void try_build_id(struct search *search, struct build_id id)
+{
+	static const char *const cached[] = { "/elf", "/vdso", "/debug", "" };
+	const char *root = search->places->root, *cache = search->places->cache;
+	char text[BUILD_ID_TEXT_SIZE];
+
+	build_id_format(&id, text);
+	try_file(search, NULL, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, text, text + 2);
+	if (!search->files->image)
+		try_file(search, NULL, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s", root, text,
+			 text + 2);
+	for (size_t i = 0; cache && i < COUNT_OF(cached); i++)
+		try_file(search, NULL, "%s/.build-id/%.2s/%s%s", cache, text, text + 2, cached[i]);
+}
+
+/* Old recordings pad ids with zeros, so a zero tail may or may not be part of one. */
+static void try_build_id_lengths(struct search *search)
+{
+	static const uint8_t usual_sizes[] = { 16, 8 };
+	const struct build_id recorded = search->build_id;
+
+	try_build_id(search, recorded);
+	for (size_t i = 0; i < COUNT_OF(usual_sizes); i++) {
+		const struct build_id cut = build_id_from_bytes(recorded.bytes, usual_sizes[i]);
+
+		if (cut.size < recorded.size && build_id_equal(&cut, &recorded))
+			try_build_id(search, cut);
+	}
+}
+
+/* Tries a name beside the recorded file, and in the folders of debug files that mirror it. */
+static void try_name(struct search *search, const struct debug_link *link, const char *path,
+		     struct slice name, const char *suffix)
+{
+	const char *root = search->places->root;
+	struct slice folder = { path, (size_t)(basename(path) - path) };
+
+	if (search->places->is_flat)
+		folder = slice_of("/");
+	if (link || *suffix)
+		try_file(search, link, "%s%.*s%.*s%s", root, SLICE_ARGS(folder), SLICE_ARGS(name),
+			 suffix);
+	try_file(search, link, "%s%.*s.debug/%.*s%s", root, SLICE_ARGS(folder), SLICE_ARGS(name),
+		 suffix);
+	/* Packages from before /lib was merged into /usr know the shorter path. */
+	do
+		try_file(search, link, "%s" DEBUG_FOLDER "%.*s%.*s%s", root, SLICE_ARGS(folder),
+			 SLICE_ARGS(name), suffix);
+	while (slice_skip(&folder, "/usr"));
+}
+
+void search_copies(struct search *search, const char *path)
+{
+	if (search->build_id.size)
+		try_build_id_lengths(search);
+	if (path[0] == '[')
+		return;
+	if (search->build_id.size) {
+		try_name(search, NULL, path, slice_of(basename(path)), ".debug");
+		try_name(search, NULL, path, slice_of(basename(path)), "");
+	}
+	if (search->files->image) {
+		const struct debug_link link = elf_debug_link(search->files->image);
+
+		if (link.name.length && link.name.length <= NAME_MAX)
+			try_name(search, &link, path, link.name, "");
+	}
+}
+
+void search_vmlinux(struct search *search, const char *release)
+{
+	static const char *const around_release[][2] = {
+		{ "/boot/vmlinux-", "" },
+		{ DEBUG_FOLDER "/boot/vmlinux-", "" },
+		{ DEBUG_FOLDER "/boot/vmlinux-", ".debug" },
+		{ DEBUG_FOLDER "/lib/modules/", "/vmlinux" },
+		{ "/lib/modules/", "/build/vmlinux" },
+	};
+	const char *root = search->places->root;
+
+	try_file(search, NULL, "%s/vmlinux", *root ? root : ".");
+	try_file(search, NULL, "%s/boot/vmlinux", root);
+	for (size_t i = 0; release && i < COUNT_OF(around_release); i++)
+		try_file(search, NULL, "%s%s%s%s", root, around_release[i][0], release,
+			 around_release[i][1]);
+	try_build_id_lengths(search);
+}
+
+char *search_kallsyms(const struct search_places *places, const struct build_id *id)
+{
+	static const char *const endings[] = { "/kallsyms", "" };
+	char text[BUILD_ID_TEXT_SIZE], path[PATH_MAX];
+	struct stat status;
+
+	for (size_t i = 0; places->cache && id->size && i < COUNT_OF(endings); i++) {
+		snprintf(path, sizeof(path), "%s/[kernel.kallsyms]/%s%s", places->cache,
+			 build_id_format(id, text), endings[i]);
+		if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+			return strdup(path);
+	}
+	return NULL;
+}
