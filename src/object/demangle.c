@@ -58,7 +58,8 @@ void demangle(const char *name, struct text *text)
 	/* Rust goes first, because its legacy names are valid C++ too. */
 	if (stem && (attempt(rust_demangle_callback, DMGL_NO_OPTS, stem, text) ||
 		     (suffix - name <= LONGEST_CXX_NAME &&
-		      attempt(cplus_demangle_v3_callback, DMGL_NO_RECURSE_LIMIT, stem, text))))
+		      attempt(cplus_demangle_v3_callback, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT, stem,
+			      text))))
 		text_add(text, ends_with(suffix, "@plt") ? "@plt" : "");
 	else
 		text_add(text, name);

@@ -1,5 +1,5 @@
 /*
- * C++ and Rust names as perf prints them: without parameters, return types or hashes.
+ * C++ and Rust names as perf prints them: C++ with its parameters, Rust without its hashes.
  *
  * Only names in a mangling scheme are touched, so the C function `f` does not become `float`.
  */
