@@ -1,0 +1,72 @@
+/*
+ * A list of events, opened over the threads and CPUs of a scope. Counting and sampling differ
+ * only in the attrs, which the caller fills in.
+ *
+ * An event that the kernel refuses is weakened for as long as that can help: without the
+ * kernel's share, without features that this kernel lacks, less precise, outside its weak group.
+ * Each step that changes the result gets one notice, and the attr shows what was accepted.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "capture/probe.h"
+#include "capture/target.h"
+
+/* One open event. */
+struct descriptor {
+	int fd;
+	int cpu;     /* or ANY_CPU */
+	int thread;  /* a tid, or ANY_THREAD */
+	uint64_t id; /* by which records and group reads name it; needs PERF_FORMAT_ID */
+};
+
+struct counter {
+	struct attr attr;
+	const char *name;   /* gains the modifier u if the kernel has to be left out */
+	const char *filter; /* may be null */
+	const char *cgroup; /* may be null; needs SCOPE_CPUS */
+
+	uint32_t leader; /* an index: its own, or that of the group that it continues */
+	bool weak;	 /* in a leader: rather no group than no events */
+
+	/* Those of its PMU, or null. They narrow the scope's CPUs, unless `ignores_scope`. */
+	const struct id_set *cpus;
+	bool ignores_scope; /* an uncore event: counts all threads, on exactly `cpus` */
+	bool on_all_cpus;   /* is opened on every online CPU, whichever the scope has */
+
+	bool precise_max;    /* attr.precise_ip is a wish, to be lowered until it is granted */
+	bool may_use_clock;  /* cpu-clock will do in its place if there is no PMU */
+	bool may_be_missing; /* being unsupported sets `failure`, and is no error */
+	bool skipped;	     /* is not the kernel's to count: duration_time and its like */
+
+	VECTOR(struct descriptor) descriptors; /* by CPU, then thread; none if it has no place */
+	struct error *failure;
+};
+
+/* Fill in the first group of members, add the counters, and open them. */
+struct counters {
+	const struct kernel *kernel;
+	const struct notices *notices;
+	/* Follow threads on each CPU separately, which rings need if the events are inherited. */
+	bool per_cpu;
+	/* If not null, is shown each attr before the kernel is. */
+	void (*show_attr)(const struct counter *counter);
+
+	VECTOR_MEMBERS(struct counter);
+	struct arena arena; /* changed names */
+};
+
+/* Also raises RLIMIT_NOFILE as far as it goes, so prepare the workload first. */
+FALLIBLE counters_open(struct counters *counters, const struct scope *scope);
+void counters_deinit(struct counters *counters);
+
+/* Members of a group count whenever their leader does, so switching leaders is enough. */
+FALLIBLE counter_switch(const struct counters *counters, const struct counter *counter, bool on);
+
+/* As far as attr.read_format asks for them. PERF_FORMAT_GROUP needs PERF_FORMAT_ID. */
+struct reading {
+	uint64_t value, time_enabled, time_running, lost;
+};
+
+FALLIBLE counter_read(const struct counters *counters, const struct counter *counter,
+		      const struct descriptor *descriptor, struct reading *reading);

@@ -1,0 +1,264 @@
+#include "capture/diagnosis.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/resource.h>
+
+#include "capture/probe.h"
+#include "capture/procfs.h"
+
+/* The highest perf_event_paranoid that allows each thing to an ordinary user. */
+enum {
+	PARANOID_RAW_TRACEPOINTS = -1,
+	PARANOID_WHOLE_CPUS = 0,
+	PARANOID_KERNEL = 1,
+	PARANOID_OWN_PROCESSES = 2,
+};
+
+struct refusal {
+	const struct kernel *kernel;
+	const struct attr *attr;
+	struct placement place;
+	int code;
+};
+
+static struct error *explain(const char *cause, const char *cure)
+{
+	return error_set_hint(error_create("%s", cause), "%s", cure);
+}
+
+static struct error *too_paranoid(const char *what, int64_t level, int needed)
+{
+	return error_set_hint(
+		error_create("kernel.perf_event_paranoid is %" PRId64 ", which keeps %s from "
+			     "ordinary users",
+			     level, what),
+		"run as root, or allow it with 'sudo sysctl kernel.perf_event_paranoid=%d'",
+		needed);
+}
+
+static bool is_anothers(int tid)
+{
+	struct thread_status status;
+
+	return tid > 0 && procfs_thread_status((uint32_t)tid, &status) && status.user != getuid();
+}
+
+static struct error *diagnose_unprivileged(const struct refusal *refusal)
+{
+	const int64_t level = kernel_setting(refusal->kernel, "perf_event_paranoid", 2);
+	const struct attr *attr = refusal->attr;
+	const bool whole_cpus = refusal->place.thread == ANY_THREAD || refusal->place.in_cgroup;
+	const bool sees_kernel = !attr->exclude_kernel ||
+				 (attr->sample_type & PERF_SAMPLE_PHYS_ADDR) ||
+				 (attr->branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL);
+
+	if (attr->type == PERF_TYPE_TRACEPOINT && (attr->sample_type & PERF_SAMPLE_RAW) &&
+	    level > PARANOID_RAW_TRACEPOINTS)
+		return too_paranoid("the fields of tracepoints", level, PARANOID_RAW_TRACEPOINTS);
+	if (whole_cpus && level > PARANOID_WHOLE_CPUS)
+		return too_paranoid("whole CPUs", level, PARANOID_WHOLE_CPUS);
+	if (!whole_cpus && is_anothers(refusal->place.thread))
+		return error_set_hint(
+			error_create("thread %d belongs to another user", refusal->place.thread),
+			"run as that user, or as root");
+	if (sees_kernel && level > PARANOID_KERNEL)
+		return too_paranoid("the kernel's activity", level, PARANOID_KERNEL);
+	if (level > PARANOID_OWN_PROCESSES)
+		return too_paranoid("all perf events", level, PARANOID_OWN_PROCESSES);
+	return NULL;
+}
+
+static struct error *diagnose_denial(const struct refusal *refusal)
+{
+	const struct kernel *kernel = refusal->kernel;
+	const bool is_privileged = kernel->is_privileged(kernel->context);
+
+	if (probe_any_event(kernel) != 0 &&
+	    (is_privileged ||
+	     kernel_setting(kernel, "perf_event_paranoid", 2) <= PARANOID_OWN_PROCESSES))
+		return explain("a seccomp filter or a security module forbids perf_event_open",
+			       "start a container with '--cap-add PERFMON'; under SELinux, allow "
+			       "the perf_event class");
+	if (is_privileged)
+		return explain("the kernel denies it even to a privileged user",
+			       "see whether 'dmesg' speaks of lockdown or of a security module");
+	TRY(diagnose_unprivileged(refusal));
+	return explain("it needs a privilege that this user lacks", "run as root");
+}
+
+static bool works(const struct refusal *refusal, const struct attr *attr)
+{
+	return kernel_try(refusal->kernel, attr, refusal->place) == 0;
+}
+
+static struct error *diagnose_limits(const struct refusal *refusal)
+{
+	const struct attr *attr = refusal->attr;
+	const int64_t rate =
+		kernel_setting(refusal->kernel, "perf_event_max_sample_rate", INT64_MAX);
+
+	if (attr->freq && attr->sample_freq > (uint64_t)rate)
+		return error_set_hint(error_create("%" PRIu64 " Hz is above the kernel's limit of "
+						   "%" PRId64,
+						   attr->sample_freq, rate),
+				      "ask for less, or raise it with 'sudo sysctl "
+				      "kernel.perf_event_max_sample_rate=%" PRIu64 "'",
+				      attr->sample_freq);
+	if (attr->type == PERF_TYPE_BREAKPOINT && refusal->code == EINVAL)
+		return explain("the CPU has no such breakpoint",
+			       "the length must be 1, 2, 4 or 8 and divide the address; x86 cannot "
+			       "watch reads alone, so use rw");
+	return NULL;
+}
+
+/* Takes away one thing at a time. The first whose absence helps is the cause. */
+static struct error *diagnose_by_elimination(const struct refusal *refusal)
+{
+	struct refusal simpler = *refusal;
+	struct attr attr = *refusal->attr;
+
+	simpler.place.group_fd = -1;
+	if (refusal->place.group_fd >= 0 && works(&simpler, &attr))
+		return explain("it cannot be counted together with the rest of its group",
+			       "make the group smaller, or weak with '{...}:W'");
+	attr.precise_ip = 0;
+	if (refusal->attr->precise_ip && works(&simpler, &attr))
+		return explain("the PMU cannot sample it that precisely",
+			       "use the modifier P, which takes the best precision there is");
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
+	attr.branch_sample_type = 0;
+	if (refusal->attr->branch_sample_type && works(&simpler, &attr))
+		return explain(
+			"the PMU keeps no branch records of that kind for this event",
+			"they need a hardware event and Intel LBR, AMD LbrExtV2 or Arm BRBE; "
+			"virtual machines seldom have them");
+	attr.use_clockid = false;
+	if (refusal->attr->use_clockid && works(&simpler, &attr))
+		return explain("its samples cannot be timed by that clock",
+			       "use -k monotonic or -k monotonic_raw");
+	attr.sample_type = attr.sample_period = 0;
+	attr.freq = false;
+	if (refusal->attr->sample_period && works(&simpler, &attr))
+		return explain("the PMU can count it, but cannot take such samples of it",
+			       "count it with 'brisk stat', or sample cpu-clock");
+	attr.exclude_user = attr.exclude_kernel = attr.exclude_hv = attr.exclude_idle = false;
+	attr.exclude_host = attr.exclude_guest = false;
+	if (works(&simpler, &attr))
+		return refusal->attr->sample_period
+			       ? explain("the PMU can only count it, and only without modifiers",
+					 "count it with 'brisk stat'")
+			       : explain("the PMU cannot tell user code from the kernel or a guest",
+					 "leave out the modifiers");
+	simpler.place = (struct placement){ ANY_THREAD, MAX(refusal->place.cpu, 0), -1, false };
+	attr.inherit = attr.enable_on_exec = false;
+	if (refusal->place.thread != ANY_THREAD && works(&simpler, &attr))
+		return explain("the PMU counts for whole CPUs, not for threads", "add -a");
+	return NULL;
+}
+
+static struct error *diagnose_unsupported(const struct refusal *refusal)
+{
+	const uint32_t type = refusal->attr->type;
+
+	if ((type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW) &&
+	    probe_hardware_counters(refusal->kernel) != 0)
+		return explain("this machine has no hardware PMU",
+			       "use a software event such as cpu-clock, or have the hypervisor "
+			       "expose the PMU (QEMU: -cpu host,pmu=on)");
+	TRY(diagnose_limits(refusal));
+	TRY(diagnose_by_elimination(refusal));
+	return explain("this machine does not support it", "'brisk list' shows what it has");
+}
+
+static uint64_t soft_limit(int resource)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(resource, &limit);
+	return limit.rlim_cur;
+}
+
+static struct error *diagnose(const struct refusal *refusal)
+{
+	switch (refusal->code) {
+	case EACCES:
+	case EPERM:
+		return diagnose_denial(refusal);
+	case ENOSYS:
+		return explain("this kernel or sandbox has no perf events",
+			       "use a kernel that is built with CONFIG_PERF_EVENTS");
+	case EMFILE:
+		return error_set_hint(
+			error_create("each event takes a descriptor for each thread and CPU, which "
+				     "exceeds the limit of %" PRIu64,
+				     soft_limit(RLIMIT_NOFILE)),
+			"raise the hard limit ('ulimit -Hn'), or measure fewer threads, or use -a");
+	case ESRCH:
+		return error_create("the process has ended");
+	case EBUSY:
+		return explain("another program has the PMU to itself",
+			       "stop the other profiler or tracer");
+	case EOVERFLOW:
+		return error_set_hint(
+			error_create("it asks for deeper stacks than the kernel allows"),
+			"raise the limit with 'sudo sysctl "
+			"kernel.perf_event_max_stack=%u'",
+			refusal->attr->sample_max_stack);
+	case E2BIG:
+		return explain("it uses a setting that is newer than this kernel",
+			       "'-vv' shows its settings");
+	case ENOSPC:
+		if (refusal->attr->type == PERF_TYPE_BREAKPOINT)
+			return explain("all of the CPU's breakpoint registers are taken",
+				       "watch fewer addresses at a time; x86 has four");
+		break;
+	}
+	if (means_unsupported(refusal->code))
+		return diagnose_unsupported(refusal);
+	return error_from_errno(refusal->code, "perf_event_open failed");
+}
+
+static struct error *with_code(struct error *error, int code)
+{
+	if (error != &error_no_memory)
+		error->code = code;
+	return error;
+}
+
+struct error *diagnose_open(const struct kernel *kernel, const struct attr *attr,
+			    struct placement place, int code)
+{
+	return with_code(diagnose(&(struct refusal){ kernel, attr, place, code }), code);
+}
+
+struct error *diagnose_ring(const struct kernel *kernel, size_t size, int code)
+{
+	if (code == ENOMEM)
+		return with_code(
+			error_set_hint(error_create("the kernel has no memory for buffers of "
+						    "%zu KiB",
+						    size / KIB),
+				       "ask for less with -m"),
+			code);
+	if (code != EPERM)
+		return error_from_errno(code, "cannot map a buffer of %zu KiB", size / KIB);
+
+	struct error *error =
+		error_create("buffers of %zu KiB exceed what this user may lock: %" PRId64
+			     " KiB for each CPU, and %" PRIu64 " KiB besides",
+			     size / KIB, kernel_setting(kernel, "perf_event_mlock_kb", 0),
+			     soft_limit(RLIMIT_MEMLOCK) / KIB);
+
+	return with_code(error_set_hint(error,
+					"ask for less with -m, or allow more with 'sudo sysctl "
+					"kernel.perf_event_mlock_kb=%zu'",
+					(size + (size_t)getpagesize()) / KIB),
+			 code);
+}
+
+bool means_unsupported(int code)
+{
+	return code == ENOENT || code == EOPNOTSUPP || code == EINVAL || code == ENODEV ||
+	       code == ENXIO;
+}

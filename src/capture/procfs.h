@@ -1,0 +1,22 @@
+/* What /proc says of processes. Any of them may be gone by the time that it is asked about. */
+#pragma once
+
+#include "base/id_set.h"
+
+enum {
+	THREAD_NAME_SIZE = 16,
+};
+
+struct thread_status {
+	uint32_t pid, parent_pid;
+	uint32_t user; /* the real uid */
+	bool is_zombie;
+	char name[THREAD_NAME_SIZE];
+};
+
+/* Both add to the set. A process that is gone has no threads. */
+FALLIBLE procfs_list_processes(struct id_set *pids);
+FALLIBLE procfs_list_threads(uint32_t pid, struct id_set *tids);
+
+/* False if there is no such thread. */
+bool procfs_thread_status(uint32_t tid, struct thread_status *status);
