@@ -24,7 +24,7 @@ set(source_warnings -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototyp
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libelf libxxhash libzstd zlib)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libelf libtraceevent libxxhash libzstd zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # Everything below the command line, which the unit tests link too.

@@ -57,6 +57,13 @@ const char *record_type_name(uint32_t type)
 	return type < RECORD_TYPE_COUNT ? type_names[type] : NULL;
 }
 
+struct error *record_check_size(uint16_t size)
+{
+	if (size >= RECORD_HEADER_SIZE)
+		return NULL;
+	return error_create("a record claims %u bytes, fewer than its own header", size);
+}
+
 /* The bytes taken by those of the one-word `fields` that the event has. */
 static inline size_t size_of_fields(const struct attr *attr, uint64_t fields)
 {

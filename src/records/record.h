@@ -30,6 +30,9 @@ static inline struct record record_at(const uint8_t *bytes, bool swapped)
 				load_u16(bytes + 6, swapped), swapped };
 }
 
+/* Fails for a size that would keep a reader from moving on. */
+FALLIBLE record_check_size(uint16_t size);
+
 static inline struct cursor record_body(const struct record *record)
 {
 	return cursor_over(record->bytes + RECORD_HEADER_SIZE,

@@ -1,0 +1,245 @@
+#include "machine/machine.h"
+
+#include "base/hash.h"
+#include "machine/mappings.h"
+
+enum {
+	IDLE_TID = 0,
+	DEFAULT_GUEST = 0, /* the pid under which a guest kernel is recorded for all guests */
+};
+
+static struct task *find_task(const struct machine *machine, uint32_t id)
+{
+	struct probe probe = index_probe(&machine->tasks_by_id, hash_word(id));
+
+	for (uint32_t i; probe_next(&probe, &i);)
+		if (machine->tasks.items[i].id == id)
+			return &machine->tasks.items[i];
+	return NULL;
+}
+
+/* Moves the other tasks. */
+static struct error *require_task(struct machine *machine, uint32_t id, struct task **task)
+{
+	*task = find_task(machine, id);
+	if (*task)
+		return NULL;
+	TRY(vector_push(&machine->tasks, (struct task){ .id = id }));
+	*task = vector_last(&machine->tasks);
+	return index_add(&machine->tasks_by_id, hash_word(id), machine->tasks.count - 1);
+}
+
+static uint32_t space_at(const struct space_history *history, uint64_t time)
+{
+	size_t low = 0, high = history->count;
+
+	if (high && history->items[high - 1].since <= time)
+		low = high;
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (history->items[middle].since <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? history->items[low - 1].space : EMPTY_SPACE;
+}
+
+static bool is_after(struct moment a, struct moment b)
+{
+	return a.time > b.time || (a.time == b.time && a.position > b.position);
+}
+
+static const char *comm_at(const struct task *task, struct moment moment)
+{
+	size_t low = 0, high = task ? task->names.count : 0;
+
+	if (high && !is_after(task->names.items[high - 1].since, moment))
+		low = high;
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (is_after(task->names.items[middle].since, moment))
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low ? task->names.items[low - 1].comm : NULL;
+}
+
+static struct error *set_comm(struct machine *machine, uint32_t tid, const char *comm,
+			      struct moment since)
+{
+	struct task *task;
+
+	TRY(require_task(machine, tid, &task));
+	return vector_push(&task->names, (struct name_change){ since, comm });
+}
+
+static struct error *rename_thread(struct machine *machine, uint32_t tid, struct slice name,
+				   struct moment since)
+{
+	const char *comm;
+
+	TRY(strings_intern(&machine->comms, name.chars, name.length, &comm));
+	return set_comm(machine, tid, comm, since);
+}
+
+static struct error *set_space(struct space_history *history, uint32_t space, uint64_t since)
+{
+	if (history->count && vector_last(history)->since == since)
+		history->count--;
+	return vector_push(history, (struct space_change){ since, space });
+}
+
+static struct error *add_mapping(struct machine *machine, struct space_history *history,
+				 struct mapping mapping)
+{
+	uint32_t space = space_at(history, machine->time);
+
+	TRY(spaces_map(&machine->spaces, &space, mapping));
+	return set_space(history, space, machine->time);
+}
+
+static struct error *apply_mmap(struct machine *machine, const struct sideband *record)
+{
+	const uint16_t cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct mapping mapping;
+	struct task *task;
+
+	TRY(mapping_from_mmap(machine, &record->mmap, cpumode, &mapping));
+	if (cpumode == PERF_RECORD_MISC_KERNEL)
+		return add_mapping(machine, &machine->kernel, mapping);
+	TRY(require_task(machine, record->mmap.pid, &task));
+	return add_mapping(machine,
+			   cpumode == PERF_RECORD_MISC_GUEST_KERNEL ? &task->guest_kernel
+								    : &task->user,
+			   mapping);
+}
+
+static struct error *apply_ksymbol(struct machine *machine, const struct sideband *record)
+{
+	struct mapping mapping;
+
+	TRY(mapping_from_ksymbol(machine, &record->ksymbol, &mapping));
+	return add_mapping(machine, &machine->kernel, mapping);
+}
+
+static struct error *apply_fork(struct machine *machine, const struct sideband *record,
+				struct moment moment)
+{
+	const struct task_record *fork = &record->task;
+	const struct scene parent =
+		machine_scene(machine, fork->parent_pid, fork->parent_tid, moment);
+	/* A recorder marks the forks that it made up for processes that were already running. */
+	const bool inherits = !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
+	struct task *child;
+
+	TRY(set_comm(machine, fork->tid, parent.comm, moment));
+	if (fork->pid != fork->tid || fork->pid == fork->parent_pid)
+		return NULL;
+	spaces_seal(&machine->spaces);
+	TRY(require_task(machine, fork->pid, &child));
+	return set_space(&child->user, inherits ? parent.user_space : EMPTY_SPACE, moment.time);
+}
+
+/*
+ * An exec leaves the old mappings in place until new ones hide them: the samples taken during
+ * the call still have the old program's stack.
+ */
+struct error *machine_apply(struct machine *machine, const struct sideband *record,
+			    struct moment moment)
+{
+	if (moment.time != machine->time)
+		spaces_seal(&machine->spaces);
+	machine->time = moment.time;
+
+	switch (record->type) {
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		return apply_mmap(machine, record);
+	case RECORD_KSYMBOL:
+		return apply_ksymbol(machine, record);
+	case RECORD_COMM:
+		return rename_thread(machine, record->comm.tid, record->comm.name, moment);
+	case RECORD_FORK:
+		return apply_fork(machine, record, moment);
+	case RECORD_EXIT:
+		moment.position++; /* the record itself still belongs to the thread */
+		return set_comm(machine, record->task.tid, NULL, moment);
+	default:
+		return NULL;
+	}
+}
+
+struct scene machine_scene(const struct machine *machine, uint32_t pid, uint32_t tid,
+			   struct moment moment)
+{
+	const struct task *thread = find_task(machine, tid);
+	const struct task *process = pid == tid ? thread : find_task(machine, pid);
+	const struct task *guest = process && process->guest_kernel.count
+					   ? process
+					   : &machine->tasks.items[DEFAULT_GUEST];
+
+	return (struct scene){
+		.comm = comm_at(thread, moment),
+		.user_space = process ? space_at(&process->user, moment.time) : EMPTY_SPACE,
+		.kernel_space = space_at(&machine->kernel, moment.time),
+		.guest_space = space_at(&guest->guest_kernel, moment.time),
+	};
+}
+
+struct location machine_locate(const struct machine *machine, uint32_t space, uint64_t address)
+{
+	const struct mapping *mapping = spaces_find(&machine->spaces, space, address);
+
+	if (!mapping)
+		return (struct location){ NULL, address };
+	return (struct location){ mapping->object, address - mapping->bias };
+}
+
+const char *machine_first_comm(const struct machine *machine, uint32_t tid)
+{
+	const struct task *task = find_task(machine, tid);
+
+	for (size_t i = 0; task && i < task->names.count; i++)
+		if (task->names.items[i].comm)
+			return task->names.items[i].comm;
+	return NULL;
+}
+
+const char *machine_last_comm(const struct machine *machine, uint32_t tid)
+{
+	const struct task *task = find_task(machine, tid);
+
+	for (size_t i = task ? task->names.count : 0; i > 0; i--)
+		if (task->names.items[i - 1].comm)
+			return task->names.items[i - 1].comm;
+	return NULL;
+}
+
+struct error *machine_init(struct machine *machine, struct objects *objects,
+			   const struct features *features)
+{
+	_Static_assert(IDLE_TID == DEFAULT_GUEST, "the first task stands for both");
+
+	*machine = (struct machine){ .objects = objects, .features = features };
+	TRY(rename_thread(machine, IDLE_TID, slice_of("swapper"), (struct moment){ 0 }));
+	return index_build_ids(machine);
+}
+
+void machine_deinit(struct machine *machine)
+{
+	vector_for_each(task, &machine->tasks) {
+		vector_deinit(&task->names);
+		vector_deinit(&task->user);
+		vector_deinit(&task->guest_kernel);
+	}
+	vector_deinit(&machine->tasks);
+	vector_deinit(&machine->kernel);
+	index_deinit(&machine->tasks_by_id);
+	index_deinit(&machine->build_ids);
+	spaces_deinit(&machine->spaces);
+	strings_deinit(&machine->comms);
+}

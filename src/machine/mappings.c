@@ -1,0 +1,162 @@
+#include "machine/mappings.h"
+
+#include <sys/mman.h>
+
+#include "base/hash.h"
+
+static bool is_guest(uint16_t cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
+}
+
+static const struct file_identity *find_identity(const struct machine *machine, struct slice path,
+						 bool of_guest)
+{
+	struct probe probe =
+		index_probe(&machine->build_ids, hash_bytes(path.chars, path.length, of_guest));
+
+	for (uint32_t i; probe_next(&probe, &i);) {
+		const struct file_identity *known = &machine->features->build_ids.items[i];
+
+		if (slice_equals(path, known->path) && is_guest(known->cpumode) == of_guest)
+			return known;
+	}
+	return NULL;
+}
+
+struct error *index_build_ids(struct machine *machine)
+{
+	for (size_t i = 0; i < machine->features->build_ids.count; i++) {
+		const struct file_identity *identity = &machine->features->build_ids.items[i];
+		const struct slice path = slice_of(identity->path);
+		const bool of_guest = is_guest(identity->cpumode);
+
+		if (!find_identity(machine, path, of_guest))
+			TRY(index_add(&machine->build_ids,
+				      hash_bytes(path.chars, path.length, of_guest), i));
+	}
+	return NULL;
+}
+
+/* A kernel that was profiled with its vmlinux at hand is listed under that file's path. */
+static const struct file_identity *find_vmlinux(const struct machine *machine)
+{
+	vector_for_each(known, &machine->features->build_ids)
+		if (known->cpumode == PERF_RECORD_MISC_KERNEL && strstr(known->path, "vmlinux"))
+			return known;
+	return NULL;
+}
+
+static struct error *intern(struct machine *machine, struct object_spec *spec,
+			    struct mapping *mapping)
+{
+	if (!spec->build_id.size) {
+		const struct file_identity *known =
+			find_identity(machine, spec->path, spec->is_guest);
+
+		if (!known && spec->kind == OBJECT_KERNEL && !spec->is_guest)
+			known = find_vmlinux(machine);
+		if (known)
+			spec->build_id = known->build_id;
+	}
+	return objects_intern(machine->objects, spec, &mapping->object);
+}
+
+static bool has_prefix(struct slice text, const char *prefix)
+{
+	return slice_skip(&text, prefix);
+}
+
+static struct error *map_kernel_part(struct machine *machine, const struct mmap_record *record,
+				     struct object_spec *spec, struct mapping *mapping)
+{
+	const struct slice path = record->path;
+
+	if (has_prefix(path, "[kernel.kallsyms") || has_prefix(path, "[guest.kernel.kallsyms")) {
+		/* "[kernel.kallsyms]_text", where the page offset is the address of _text. */
+		const char *bracket = memchr(path.chars, ']', path.length);
+
+		spec->kind = OBJECT_KERNEL;
+		spec->path.length = bracket ? (size_t)(bracket - path.chars) + 1 : path.length;
+		spec->reference_symbol = (struct slice){ path.chars + spec->path.length,
+							 path.length - spec->path.length };
+		spec->reference_address = record->page_offset;
+		if (!record->start &&
+		    !record->length) /* the recorder could not see the addresses */
+			mapping->end = UINT64_MAX;
+		TRY(intern(machine, spec, mapping));
+		if (!spec->is_guest)
+			machine->kernel_object = mapping->object;
+		return NULL;
+	}
+	if (has_prefix(path, "/") || has_prefix(path, "[")) {
+		spec->kind = OBJECT_MODULE;
+		mapping->bias = record->start;
+		return intern(machine, spec, mapping);
+	}
+	/* A second view of part of the kernel, such as an entry trampoline. */
+	mapping->object = spec->is_guest ? NULL : machine->kernel_object;
+	mapping->bias = record->start - record->page_offset;
+	return NULL;
+}
+
+static bool is_anonymous(const struct mmap_record *record)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "[anon:",
+						"[heap]", "[stack",    "/SYSV" };
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (has_prefix(record->path, prefixes[i]))
+			return true;
+	return false;
+}
+
+struct error *mapping_from_mmap(struct machine *machine, const struct mmap_record *record,
+				uint16_t cpumode, struct mapping *mapping)
+{
+	struct object_spec spec = { .path = record->path,
+				    .build_id = record->build_id,
+				    .is_guest = is_guest(cpumode) };
+
+	*mapping = (struct mapping){ .start = record->start };
+	if (__builtin_add_overflow(record->start, record->length, &mapping->end))
+		mapping->end = UINT64_MAX;
+	if (cpumode == PERF_RECORD_MISC_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
+		return map_kernel_part(machine, record, &spec, mapping);
+
+	if (is_anonymous(record)) {
+		spec.kind = OBJECT_ANONYMOUS;
+		spec.pid = record->protection & PROT_EXEC ? record->pid : 0;
+	} else if (slice_equals(record->path, "[vdso]")) {
+		spec.kind = OBJECT_VDSO;
+		mapping->bias = record->start;
+	} else {
+		spec.kind = OBJECT_FILE;
+		mapping->bias = record->start - record->page_offset;
+	}
+	return intern(machine, &spec, mapping);
+}
+
+struct error *mapping_from_ksymbol(struct machine *machine, const struct ksymbol_record *record,
+				   struct mapping *mapping)
+{
+	const struct object_spec spec = { .kind = OBJECT_KERNEL_CODE,
+					  .path = record->name,
+					  .size = record->length };
+
+	*mapping = (struct mapping){ record->address, record->address + record->length,
+				     record->address, NULL };
+	if (record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		return NULL;
+	return objects_intern(machine->objects, &spec, &mapping->object);
+}
+
+void machine_learn_build_id(struct machine *machine, struct slice path, const struct build_id *id)
+{
+	for (size_t i = 0; i < objects_count(machine->objects); i++) {
+		struct object *object = objects_at(machine->objects, i);
+
+		if (slice_equals(path, object_path(object)))
+			object_learn_build_id(object, id);
+	}
+}

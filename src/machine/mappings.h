@@ -1,0 +1,12 @@
+/* What a mapping record means: which object it maps, and how addresses become offsets. */
+#pragma once
+
+#include "machine/machine.h"
+
+FALLIBLE mapping_from_mmap(struct machine *machine, const struct mmap_record *record,
+			   uint16_t cpumode, struct mapping *mapping);
+FALLIBLE mapping_from_ksymbol(struct machine *machine, const struct ksymbol_record *record,
+			      struct mapping *mapping);
+
+/* Fills machine->build_ids. */
+FALLIBLE index_build_ids(struct machine *machine);

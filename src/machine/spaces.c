@@ -1,0 +1,135 @@
+#include "machine/spaces.h"
+
+#include "base/hash.h"
+#include "base/threads.h"
+
+/* Node n is item n - 1, so that 0 can mean none. */
+static struct space_node *node_at(const struct spaces *spaces, uint32_t node)
+{
+	return &spaces->nodes.items[node - 1];
+}
+
+static struct error *add_node(struct spaces *spaces, struct space_node contents, uint32_t *node)
+{
+	if (spaces->nodes.count == UINT32_MAX)
+		return error_create("the recording has too many mappings");
+	TRY(vector_push(&spaces->nodes, contents));
+	*node = (uint32_t)spaces->nodes.count;
+	return NULL;
+}
+
+static struct error *make_writable(struct spaces *spaces, uint32_t *node)
+{
+	return *node > spaces->sealed ? NULL : add_node(spaces, *node_at(spaces, *node), node);
+}
+
+static uint64_t priority(const struct spaces *spaces, uint32_t node)
+{
+	return hash_word(hash_pair(node_at(spaces, node)->start, spaces->seed));
+}
+
+/* Into the nodes that start below the address, and the rest. */
+static struct error *split(struct spaces *spaces, uint32_t tree, uint64_t address, uint32_t *below,
+			   uint32_t *rest)
+{
+	uint32_t part = 0;
+
+	*below = *rest = 0;
+	if (!tree)
+		return NULL;
+	TRY(make_writable(spaces, &tree));
+	if (node_at(spaces, tree)->start < address) {
+		TRY(split(spaces, node_at(spaces, tree)->higher, address, &part, rest));
+		node_at(spaces, tree)->higher = part;
+		*below = tree;
+	} else {
+		TRY(split(spaces, node_at(spaces, tree)->lower, address, below, &part));
+		node_at(spaces, tree)->lower = part;
+		*rest = tree;
+	}
+	return NULL;
+}
+
+static struct error *join(struct spaces *spaces, uint32_t low, uint32_t high, uint32_t *tree)
+{
+	uint32_t part = 0;
+
+	if (!low || !high) {
+		*tree = low | high;
+	} else if (priority(spaces, low) > priority(spaces, high)) {
+		TRY(make_writable(spaces, &low));
+		TRY(join(spaces, node_at(spaces, low)->higher, high, &part));
+		node_at(spaces, low)->higher = part;
+		*tree = low;
+	} else {
+		TRY(make_writable(spaces, &high));
+		TRY(join(spaces, low, node_at(spaces, high)->lower, &part));
+		node_at(spaces, high)->lower = part;
+		*tree = high;
+	}
+	return NULL;
+}
+
+static struct error *prepend(struct spaces *spaces, uint64_t start, size_t mapping, uint32_t *tree)
+{
+	uint32_t node = 0;
+
+	TRY(add_node(spaces, (struct space_node){ .start = start, .mapping = (uint32_t)mapping },
+		     &node));
+	return join(spaces, node, *tree, tree);
+}
+
+/* The node whose mapping is visible at the address. */
+static const struct space_node *find_node(const struct spaces *spaces, uint32_t tree,
+					  uint64_t address)
+{
+	const struct space_node *found = NULL;
+
+	while (tree) {
+		const struct space_node *node = node_at(spaces, tree);
+
+		if (node->start <= address)
+			found = node;
+		tree = node->start <= address ? node->higher : node->lower;
+	}
+	return found && address < spaces->mappings.items[found->mapping].end ? found : NULL;
+}
+
+struct error *spaces_map(struct spaces *spaces, uint32_t *space, struct mapping mapping)
+{
+	const struct space_node *at_end = find_node(spaces, *space, mapping.end);
+	const bool cuts_one = at_end && at_end->start < mapping.end;
+	const uint32_t cut = cuts_one ? at_end->mapping : 0;
+	uint32_t below, hidden, above;
+
+	if (mapping.end <= mapping.start)
+		return NULL;
+	if (!spaces->seed) /* so that no input can unbalance the trees on purpose */
+		spaces->seed = clock_now();
+	TRY(vector_push(&spaces->mappings, mapping));
+	TRY(split(spaces, *space, mapping.start, &below, &above));
+	TRY(split(spaces, above, mapping.end, &hidden, &above));
+	if (cuts_one)
+		TRY(prepend(spaces, mapping.end, cut, &above));
+	TRY(prepend(spaces, mapping.start, spaces->mappings.count - 1, &above));
+	return join(spaces, below, above, space);
+}
+
+void spaces_seal(struct spaces *spaces)
+{
+	spaces->sealed = spaces->nodes.count;
+}
+
+const struct mapping *spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address)
+{
+	const struct space_node *node = find_node(spaces, space, address);
+	const struct mapping *mapping = node ? &spaces->mappings.items[node->mapping] : NULL;
+
+	return mapping && mapping->object ? mapping : NULL;
+}
+
+void spaces_deinit(struct spaces *spaces)
+{
+	vector_deinit(&spaces->mappings);
+	vector_deinit(&spaces->nodes);
+}

@@ -1,0 +1,47 @@
+/*
+ * Address spaces, and every state that each was ever in.
+ *
+ * A space is the root of a persistent treap: adding a mapping copies a few nodes and yields a new
+ * root, while the old one still describes the past. So a JIT's 100,000 mappings cost n log n, a
+ * fork costs nothing, and a lookup that has been cached under a space never goes stale.
+ *
+ * A node holds only the address at which a mapping becomes the visible one. It stays visible up
+ * to the next node or to its own end, whichever is first.
+ */
+#pragma once
+
+#include "base/vector.h"
+
+enum {
+	EMPTY_SPACE = 0,
+};
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t bias; /* an address minus this is its offset in the object */
+	struct object *object;
+};
+
+struct space_node {
+	uint64_t start;
+	uint32_t mapping;
+	uint32_t lower, higher;
+};
+
+/* Zeroed means that there is just EMPTY_SPACE. */
+struct spaces {
+	VECTOR(struct mapping) mappings;
+	VECTOR(struct space_node) nodes;
+	size_t sealed; /* nodes from here on may still be changed in place */
+	uint64_t seed;
+};
+
+/*
+ * Makes *space one in which the mapping hides whatever it overlaps; one without an object makes
+ * a hole. The old space stays as it was only if it has been sealed.
+ */
+FALLIBLE spaces_map(struct spaces *spaces, uint32_t *space, struct mapping mapping);
+void spaces_seal(struct spaces *spaces);
+/* Null if nothing is mapped there. */
+const struct mapping *spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address);
+void spaces_deinit(struct spaces *spaces);

@@ -1,0 +1,69 @@
+/*
+ * Drives the records of a source through the machine and into a consumer, on several threads.
+ *
+ * One thread at a time is the sequencer. It hops over the records, applies the side-band ones to
+ * the machine in time order, and cuts the rest into batches. The others decode batches and call
+ * the consumer. The machine changes only while no batch is being worked on.
+ *
+ * What a consumer sees never depends on the number of threads or on the size of the batches,
+ * except for which worker sees it.
+ */
+#pragma once
+
+#include "machine/machine.h"
+#include "records/source.h"
+
+/* A record, and what the pipeline knows about it. */
+struct item {
+	struct record record;
+	const struct event *event; /* null for the recorder's own records */
+	struct moment moment;
+	struct origin origin;
+};
+
+/* The functions get a worker's number, and are called from one thread at a time for each. */
+struct consumer {
+	void *context;
+	/* Batches hold their records in time order, and are flushed in that order. */
+	bool is_ordered;
+	/* Samples come as they were recorded: not split by counter, nor joined with later stacks.
+	 */
+	bool wants_raw_samples;
+
+	struct error *(*sample)(void *context, uint32_t worker, const struct item *item,
+				const struct sample *sample);
+	/* Optional: all other records. `decoded` is null for the recorder's own. */
+	struct error *(*record)(void *context, uint32_t worker, const struct item *item,
+				const struct sideband *decoded);
+	/* Optional: called after each batch, for one worker at a time. */
+	struct error *(*flush)(void *context, uint32_t worker);
+};
+
+struct pipeline_options {
+	uint32_t workers;
+	size_t batch_size; /* in bytes of records; 0 for the default */
+	void (*progress)(uint64_t done, uint64_t total); /* optional */
+};
+
+/* What went by. */
+struct tally {
+	uint64_t records[RECORD_TYPE_COUNT];
+	uint64_t unknown_records;
+	uint64_t orphans;      /* samples whose id belongs to no event */
+	uint64_t lost_records; /* as the ring's LOST records count them */
+	uint64_t lost_samples; /* as LOST_SAMPLES records do; recent recorders write both */
+	/*
+	 * The first bad record, which the caller owns. All that could be read in spite of it has
+	 * been delivered.
+	 */
+	struct error *damage;
+};
+
+static inline uint64_t tally_lost(const struct tally *tally)
+{
+	return MAX(tally->lost_records, tally->lost_samples);
+}
+
+FALLIBLE pipeline_run(struct source *source, struct machine *machine,
+		      const struct consumer *consumer, const struct pipeline_options *options,
+		      struct tally *tally);

@@ -1,0 +1,275 @@
+#include "pipeline/sequencer.h"
+
+#include "records/features_decode.h"
+
+struct change {
+	struct item item;
+	uint8_t bytes[];
+};
+
+void damage_note(struct damage *damage, uint64_t position, struct error *error)
+{
+	if (damage->error && damage->position <= position) {
+		error_destroy(error);
+		return;
+	}
+	error_destroy(damage->error);
+	*damage = (struct damage){ error, position };
+}
+
+void damage_note_short_record(struct damage *damage, const struct item *item)
+{
+	if (damage->error && damage->position <= item->moment.position)
+		return;
+
+	const char *type = record_type_name(item->record.type);
+
+	damage_note(damage, item->moment.position,
+		    origin_blame(item->origin,
+				 error_create("a %s record of %u bytes is too short for its fields",
+					      type ? type : "kernel", item->record.size)));
+}
+
+void sequencer_init(struct sequencer *sequencer, struct source *source,
+		    const struct consumer *consumer, size_t batch_size, struct tally *tally)
+{
+	const bool amends = !consumer->wants_raw_samples && amender_is_needed(source->events);
+
+	*sequencer = (struct sequencer){
+		.source = source,
+		.timeline = { source->events, source->swapped,
+			      source->events->items[0]->attr.sample_id_all },
+		.tally = tally,
+		.batch_size = batch_size,
+		.merges = consumer->is_ordered || amends,
+		.amends = amends,
+		.amender = { .events = source->events },
+	};
+
+	bool any_time = false;
+
+	vector_for_each(event, source->events)
+		any_time |= (*event)->attr.sample_type & PERF_SAMPLE_TIME;
+	sequencer->timeline.has_times &= any_time;
+}
+
+void sequencer_deinit(struct sequencer *sequencer)
+{
+	vector_for_each(entry, &sequencer->changes)
+		free(entry->item);
+	vector_for_each(entry, &sequencer->runs)
+		run_destroy(entry->item);
+	vector_deinit(&sequencer->changes);
+	vector_deinit(&sequencer->runs);
+	amender_deinit(&sequencer->amender);
+	error_destroy(sequencer->damage.error);
+}
+
+static struct error *queue_change(struct sequencer *sequencer, const struct item *item)
+{
+	AUTO_FREE struct change *change = malloc(sizeof(*change) + item->record.size);
+
+	TRY(allocated(change));
+	change->item = *item;
+	change->item.record.bytes = memcpy(change->bytes, item->record.bytes, item->record.size);
+	TRY(heap_push(&sequencer->changes,
+		      (struct heap_entry){ item->moment.time, item->moment.position, change }));
+	change = NULL;
+	return NULL;
+}
+
+static void count_loss(struct tally *tally, const struct item *item)
+{
+	/* Samples that a BPF filter dropped on purpose are flagged. */
+	const uint16_t filtered = 1 << 15;
+	struct sideband record;
+
+	if (!sideband_decode(&item->record, &item->event->attr, &record))
+		return;
+	if (record.type == RECORD_LOST)
+		tally->lost_records += record.lost.count;
+	else if (!(record.misc & filtered))
+		tally->lost_samples += record.lost.count;
+}
+
+static struct error *note_record(struct sequencer *sequencer, const struct item *item)
+{
+	const uint32_t type = item->record.type;
+
+	if (record_type_name(type))
+		sequencer->tally->records[type]++;
+	else
+		sequencer->tally->unknown_records++;
+	if (type == RECORD_LOST || type == RECORD_LOST_SAMPLES)
+		count_loss(sequencer->tally, item);
+	if (machine_cares_for(type) || type == RECORD_BUILD_ID)
+		return queue_change(sequencer, item);
+	return NULL;
+}
+
+static struct error *queue_run(struct sequencer *sequencer, const struct run *scanned,
+			       const uint8_t *bytes, uint64_t key)
+{
+	AUTO(run) *run = malloc(sizeof(*run));
+
+	TRY(allocated(run));
+	*run = *scanned;
+	if (run->origin.fd < 0) {
+		TRY(allocated(run->bytes = malloc(run->size)));
+		memcpy(run->bytes, bytes, run->size);
+	}
+	TRY(heap_push(&sequencer->runs, (struct heap_entry){ key, run->position, run }));
+	run = NULL;
+	return NULL;
+}
+
+static void end_round(struct sequencer *sequencer)
+{
+	if (sequencer->newest_at_mark)
+		sequencer->floor = MAX(sequencer->floor, sequencer->newest_at_mark + 1);
+	sequencer->newest_at_mark = MIN(sequencer->newest, UINT64_MAX - 2);
+}
+
+/* Takes one run off the front of the chunk. For the merge, a run ends where time steps back. */
+static struct error *scan_run(struct sequencer *sequencer, struct chunk *chunk)
+{
+	struct run run = { .origin = chunk->origin,
+			   .position = sequencer->position,
+			   .floor = sequencer->floor };
+	const size_t limit = MIN(chunk->size, sequencer->batch_size);
+	uint64_t first = 0, last = 0;
+	bool ends_round = false;
+
+	while (run.size < limit && !ends_round) {
+		struct item item;
+
+		item_at(&sequencer->timeline, &run, chunk->bytes, run.size, &item);
+		if (sequencer->merges && item.moment.time < last)
+			break;
+		if (!run.size)
+			first = item.moment.time;
+		last = MAX(last, item.moment.time);
+		run.size += item.record.size;
+		if (likely(item.record.type == RECORD_SAMPLE)) {
+			sequencer->tally->records[RECORD_SAMPLE]++;
+			sequencer->tally->orphans += !item.event;
+		} else {
+			ends_round = item.record.type == RECORD_FINISHED_ROUND;
+			TRY(note_record(sequencer, &item));
+		}
+	}
+	TRY(queue_run(sequencer, &run, chunk->bytes, sequencer->merges ? first : last));
+	sequencer->position += run.size;
+	sequencer->newest = MAX(sequencer->newest, last);
+	if (!sequencer->timeline.has_times)
+		sequencer->floor = sequencer->position;
+	else if (ends_round)
+		end_round(sequencer);
+	*chunk = (struct chunk){ chunk->bytes + run.size, chunk->size - run.size,
+				 origin_after(chunk->origin, run.size) };
+	return NULL;
+}
+
+struct error *sequencer_read(struct sequencer *sequencer)
+{
+	struct chunk chunk;
+	struct error *error = sequencer->source->next(sequencer->source, &chunk);
+
+	if (error == &error_no_memory)
+		return error;
+	if (error)
+		damage_note(&sequencer->damage, sequencer->position, error);
+	if (error || !chunk.size) {
+		sequencer->at_end = true;
+		return NULL;
+	}
+	while (chunk.size)
+		TRY(scan_run(sequencer, &chunk));
+	return NULL;
+}
+
+static bool is_due(const struct sequencer *sequencer, const struct heap *heap)
+{
+	return heap->count && (sequencer->at_end || heap->items[0].major < sequencer->floor);
+}
+
+bool sequencer_has_changes(const struct sequencer *sequencer)
+{
+	return is_due(sequencer, &sequencer->changes);
+}
+
+static bool learn_build_id(struct machine *machine, const struct record *record)
+{
+	struct cursor bytes = cursor_over(record->bytes, record->size, record->swapped);
+	struct file_identity identity;
+	struct slice path;
+
+	if (!file_identity_decode(&bytes, &identity, &path))
+		return false;
+	machine_learn_build_id(machine, path, &identity.build_id);
+	return true;
+}
+
+struct error *sequencer_apply_changes(struct sequencer *sequencer, struct machine *machine)
+{
+	while (sequencer_has_changes(sequencer)) {
+		AUTO_FREE struct change *change = heap_pop(&sequencer->changes);
+		const struct item *item = &change->item;
+		struct sideband record;
+
+		if (item->event && sideband_decode(&item->record, &item->event->attr, &record))
+			TRY(machine_apply(machine, &record, item->moment));
+		else if (item->event || !learn_build_id(machine, &item->record))
+			damage_note_short_record(&sequencer->damage, item);
+	}
+	return NULL;
+}
+
+bool sequencer_has_batch(const struct sequencer *sequencer)
+{
+	return is_due(sequencer, &sequencer->runs);
+}
+
+/* Moves records from the oldest run to the batch, for as long as it stays the oldest. */
+static struct error *merge_from_oldest(struct sequencer *sequencer, struct batch *batch)
+{
+	struct heap *runs = &sequencer->runs;
+	struct run *run = runs->items[0].item;
+	struct entry *entry;
+	struct item item;
+
+	if (!run->bytes) {
+		TRY(allocated(run->bytes = malloc(run->size)));
+		TRY(run_read(run, sequencer->timeline.swapped, run->bytes));
+	}
+	item_at(&sequencer->timeline, run, run->bytes, run->merged, &item);
+	do {
+		TRY(sequencer->amends ? amender_add(&sequencer->amender, &item, batch)
+				      : batch_add(batch, &item, &entry));
+		run->merged += item.record.size;
+		if (run->merged == run->size) {
+			run_destroy(heap_pop(runs));
+			break;
+		}
+		item_at(&sequencer->timeline, run, run->bytes, run->merged, &item);
+		heap_update_least(runs, item.moment.time, item.moment.position);
+	} while (runs->items[0].item == run && is_due(sequencer, runs) &&
+		 batch->bytes.length < sequencer->batch_size);
+	return NULL;
+}
+
+struct error *sequencer_fill_batch(struct sequencer *sequencer, struct batch *batch)
+{
+	if (!sequencer->merges) {
+		batch->run = heap_pop(&sequencer->runs);
+		return NULL;
+	}
+	while (sequencer_has_batch(sequencer) && batch->bytes.length < sequencer->batch_size)
+		TRY(merge_from_oldest(sequencer, batch));
+	return NULL;
+}
+
+struct error *sequencer_finish(struct sequencer *sequencer, struct batch *batch)
+{
+	return amender_finish(&sequencer->amender, batch);
+}
