@@ -40,12 +40,12 @@ static struct slice next_word(struct slice *rest)
 {
 	const char *start = rest->chars, *const end = start + rest->length;
 
-	while (start < end && (uint8_t)*start <= ' ')
+	while (start < end && isspace((uint8_t)*start))
 		start++;
 
 	const char *stop = start;
 
-	while (stop < end && (uint8_t)*stop > ' ')
+	while (stop < end && !isspace((uint8_t)*stop))
 		stop++;
 	*rest = (struct slice){ stop, (size_t)(end - stop) };
 	return (struct slice){ start, (size_t)(stop - start) };

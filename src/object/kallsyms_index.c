@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -171,8 +172,11 @@ static bool write_index(int fd, const struct key *key, const struct kallsyms *ka
 {
 	const struct symbol_table *core = &kallsyms->core;
 	struct header header = { 0, *key, kallsyms->anchors, core->count, core->strings[0].size };
+	struct rlimit largest;
 
-	return succeeded(file_write(fd, &header, sizeof(header), "")) &&
+	/* Writing past `ulimit -f` would raise a signal. */
+	return getrlimit(RLIMIT_FSIZE, &largest) == 0 && file_size(&header) <= largest.rlim_cur &&
+	       succeeded(file_write(fd, &header, sizeof(header), "")) &&
 	       succeeded(file_write(fd, core->symbols, core->count * sizeof(struct symbol), "")) &&
 	       succeeded(file_write(fd, core->strings[0].chars, header.names_size, "")) &&
 	       compute_checksum(fd, &header.checksum) &&

@@ -1,7 +1,5 @@
 #include "object/symbol_builder.h"
 
-#include "object/demangle.h"
-
 enum {
 	DIGIT_BITS = 11,
 	DIGIT_MASK = (1 << DIGIT_BITS) - 1,
@@ -65,16 +63,27 @@ static FALLIBLE sort_by_address(struct symbol_drafts *drafts)
 	return NULL;
 }
 
-/* An unsized symbol that its source follows with another at the same address is empty. */
-static void drop_empty(struct aliases *aliases)
+static bool is_tied(const struct symbol_draft *a, const struct symbol_draft *b)
 {
+	return a->merit == b->merit && a->symbol.size == b->symbol.size;
+}
+
+/*
+ * An unsized symbol that its source follows with another at the same address is empty, and one
+ * that is like the first, but from a later source, is the same symbol again.
+ */
+static void drop_needless(struct aliases *aliases)
+{
+	const struct symbol_draft first = aliases->items[0], *last = vector_last(aliases);
 	size_t kept = 0;
 
-	for (size_t i = 0; i < aliases->count; i++) {
-		const struct symbol_draft *draft = &aliases->items[i];
+	vector_for_each(draft, aliases) {
+		const bool is_needless =
+			draft->is_unsized ? draft != last && draft[1].source == draft->source
+					  : !first.is_unsized && draft->source != first.source &&
+						    is_tied(draft, &first);
 
-		if (!draft->is_unsized || i + 1 == aliases->count ||
-		    draft[1].source != draft->source)
+		if (!is_needless)
 			aliases->items[kept++] = *draft;
 	}
 	aliases->count = kept;
@@ -85,17 +94,20 @@ static const char *name_of(const struct builder *builder, const struct symbol_dr
 	return symbol_table_string(builder->table, draft->symbol.name);
 }
 
-/* The best of those that are longer than `size`, or null. */
+/* The best of those that are at least `size` long. Names are read only to choose among sizes. */
 static const struct symbol_draft *best_alias(const struct builder *builder,
 					     const struct aliases *aliases, uint32_t size)
 {
 	const struct symbol_draft *best = NULL;
+	bool sizes_differ = false;
 
+	vector_for_each(draft, aliases)
+		sizes_differ |= draft->symbol.size != aliases->items[0].symbol.size;
 	vector_for_each(draft, aliases) {
-		if (draft->symbol.size <= size)
+		if (draft->symbol.size < size)
 			continue;
 		if (!best || draft->merit > best->merit ||
-		    (draft->merit == best->merit &&
+		    (draft->merit == best->merit && sizes_differ &&
 		     alias_is_better(name_of(builder, draft), name_of(builder, best))))
 			best = draft;
 	}
@@ -147,49 +159,31 @@ static FALLIBLE append(struct builder *builder, const struct symbol_draft *draft
 	return NULL;
 }
 
-static bool is_tied(const struct symbol_draft *a, const struct symbol_draft *b)
-{
-	return a->merit == b->merit && a->symbol.size == b->symbol.size;
-}
-
-/* Appends the winner, or all that tie with it if only demangling can tell which is best. */
-static FALLIBLE append_winners(struct builder *builder, const struct aliases *aliases,
-			       const struct symbol_draft *best, uint32_t outer)
-{
-	bool is_undecided = false;
-
-	vector_for_each(draft, aliases)
-		is_undecided |= is_tied(draft, best) && looks_mangled(name_of(builder, draft));
-	vector_for_each(draft, aliases)
-		if (draft == best || (is_undecided && is_tied(draft, best)))
-			TRY(append(builder, draft, outer));
-	return NULL;
-}
-
 static FALLIBLE add_aliases(struct builder *builder, struct aliases *aliases)
 {
 	uint32_t outer = find_outer(builder->table, aliases->items[0].symbol.address);
 
-	drop_empty(aliases);
+	drop_needless(aliases);
 
 	const uint32_t size = reach(aliases, outer ? &builder->symbols[outer - 1] : NULL);
 
 	vector_for_each(draft, aliases)
 		if (draft->is_unsized)
 			draft->symbol.size = size;
-	if (aliases->count == 1)
-		return size ? append(builder, aliases->items, outer) : NULL;
 
-	const struct symbol_draft *best = best_alias(builder, aliases, 0);
+	const struct symbol_draft *best = best_alias(builder, aliases, 1);
 
 	if (!best)
 		return NULL;
 	/* What lies past the winner's end still belongs to its longest rival. */
 	if (best->symbol.size < size) {
-		TRY(append(builder, best_alias(builder, aliases, size - 1), outer));
+		TRY(append(builder, best_alias(builder, aliases, size), outer));
 		outer = builder->table->count;
 	}
-	return append_winners(builder, aliases, best, outer);
+	vector_for_each(draft, aliases)
+		if (is_tied(draft, best))
+			TRY(append(builder, draft, outer));
+	return NULL;
 }
 
 struct error *symbol_table_build(struct symbol_table *table, struct symbol_drafts *drafts)

@@ -85,17 +85,17 @@ static char *best_demangled_name(const struct symbol_table *table, const struct 
 
 const char *symbol_table_name(const struct symbol_table *table, const struct symbol *symbol)
 {
-	const struct symbol *first = first_alias(table, symbol);
-	const char *plain = best_plain_name(table, first, symbol);
-
-	if (!table->demangled || (first == symbol && !looks_mangled(plain)))
-		return plain;
-
-	char *_Atomic *slot = &table->demangled[symbol - table->symbols];
-	char *known = atomic_load_explicit(slot, memory_order_acquire);
+	char *_Atomic *slot = table->demangled ? &table->demangled[symbol - table->symbols] : NULL;
+	char *known = slot ? atomic_load_explicit(slot, memory_order_acquire) : NULL;
 
 	if (known)
 		return known;
+
+	const struct symbol *first = first_alias(table, symbol);
+	const char *plain = best_plain_name(table, first, symbol);
+
+	if (!slot || (first == symbol && !looks_mangled(plain)))
+		return plain;
 
 	AUTO_FREE char *name = best_demangled_name(table, first, symbol);
 

@@ -7,8 +7,9 @@
  *
  * Where symbols overlap, the innermost one names an address. Among aliases the choice is perf's:
  * a function over a label, global over local over weak, then the fewest leading underscores, then
- * the longest name, then the first. Names compete in their demangled form, so mangled aliases stay
- * side by side, the last standing for them all, until someone asks for their name.
+ * the longest name, then the first. Names are costly to read, and compete in their demangled
+ * form, so aliases that tie up to there stay side by side, the last standing for them all, until
+ * someone asks for their name.
  */
 #pragma once
 
