@@ -112,6 +112,17 @@ void text_add_hex(struct text *text, uint64_t value, int width)
 		*--end = "0123456789abcdef"[value & 15];
 }
 
+static inline char defuse(char character)
+{
+	return (char)((uint8_t)character < ' ' || character == 0x7f ? '?' : character);
+}
+
+void text_defuse_from(struct text *text, size_t start)
+{
+	for (size_t i = start; i < text->length; i++)
+		text->chars[i] = defuse(text->chars[i]);
+}
+
 void text_add_name(struct text *text, const char *name, int width)
 {
 	const size_t length = strlen(name);
@@ -123,7 +134,7 @@ void text_add_name(struct text *text, const char *name, int width)
 	char *copy = end - length;
 
 	for (size_t i = 0; i < length; i++)
-		copy[i] = (char)((uint8_t)name[i] < ' ' || name[i] == 0x7f ? '?' : name[i]);
+		copy[i] = defuse(name[i]);
 }
 
 void text_pad_from(struct text *text, size_t start, int width)

@@ -54,6 +54,8 @@ void text_add_hex(struct text *text, uint64_t value, int width);
 
 /* For names from a recording: control characters, which could split a line, become '?'. */
 void text_add_name(struct text *text, const char *name, int width);
+/* The same, for what was added since the text was `start` long. */
+void text_defuse_from(struct text *text, size_t start);
 
 /* Pads with blanks what was added since the text was `start` long. */
 void text_pad_from(struct text *text, size_t start, int width);

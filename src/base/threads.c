@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <time.h>
 
 struct loop {
@@ -71,6 +72,13 @@ struct error *threads_for_each(uint32_t threads, size_t count,
 		}
 	}
 	return first->error;
+}
+
+void *threads_allocate(uint32_t threads, size_t size)
+{
+	void *array = aligned_alloc(CACHE_LINE_SIZE, threads * size);
+
+	return array ? memset(array, 0, threads * size) : NULL;
 }
 
 uint64_t clock_now(void)

@@ -5,6 +5,7 @@
 
 enum {
 	MAX_THREADS = 256,
+	CACHE_LINE_SIZE = 64,
 };
 
 /* The CPUs that this process may run on, at most MAX_THREADS. */
@@ -18,6 +19,12 @@ uint32_t threads_available(void);
 FALLIBLE threads_for_each(uint32_t threads, size_t count,
 			  struct error *(*work)(void *context, uint32_t thread, size_t item),
 			  void *context);
+
+/* The first member of a struct that each thread has one of: no two then share a cache line. */
+#define PER_THREAD _Alignas(CACHE_LINE_SIZE)
+
+/* A zeroed array of such structs, for free(); null if memory has run out. */
+MUST_CHECK void *threads_allocate(uint32_t threads, size_t size);
 
 /* CLOCK_MONOTONIC, in nanoseconds. */
 uint64_t clock_now(void);

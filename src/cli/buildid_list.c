@@ -1,0 +1,123 @@
+#include "cli/input.h"
+#include "object/elf_identity.h"
+#include "profile/profile.h"
+
+#define SETTINGS buildid_list_settings
+struct buildid_list_settings {
+	struct input_settings input;
+	bool with_hits, kernel;
+};
+
+static const struct option_spec options[] = {
+	OPTION_INCLUDE(file_options, input),
+	OPTION_FLAG('H', "with-hits", with_hits, "only the files that samples fell in"),
+	OPTION_FLAG('k', "kernel", kernel, "the running kernel's id instead"),
+	OPTIONS_END,
+};
+
+struct identities {
+	VECTOR_MEMBERS(struct file_identity);
+};
+
+/* The kernel's files come first. */
+static int compare_identities(const void *first, const void *second)
+{
+	const struct file_identity *a = first, *b = second;
+	const int by_mode = COMPARE(a->cpumode != PERF_RECORD_MISC_KERNEL,
+				    b->cpumode != PERF_RECORD_MISC_KERNEL);
+	const int by_path = by_mode ? by_mode : strcmp(a->path, b->path);
+
+	return by_path ? by_path : memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_MAX_SIZE);
+}
+
+static struct error *find_hit_files(struct input *input, struct identities *files)
+{
+	const struct profile_query query = { .needs = NEEDS_CALLCHAIN,
+					     .max_stack = UINT32_MAX,
+					     .filter = &input->settings->filter };
+	CLEANUP(id_set_deinit) struct id_set seen = { 0 };
+	AUTO(profile) *profile = NULL;
+
+	TRY(profile_create(&query, &input->machine, input->recording->events.count, input->workers,
+			   &profile));
+
+	const struct consumer consumer = profile_consumer(profile);
+
+	TRY(input_run(input, &consumer));
+	TRY(profile_merge(profile));
+	vector_for_each(frame, &profile->frames) {
+		const struct object *object = frame->at.object;
+
+		if (!object || id_set_contains(&seen, object_index(object)))
+			continue;
+		TRY(id_set_add(&seen, object_index(object)));
+		TRY(vector_push(files, (struct file_identity){ .path = object_path(object),
+							       .build_id = *object_build_id(object),
+							       .cpumode = frame->cpumode }));
+	}
+	return NULL;
+}
+
+static struct error *list_recording(const struct buildid_list_settings *settings,
+				    struct input *input)
+{
+	const struct features *features = &input->recording->features;
+	CLEANUP(free_indirect) struct identities files = { 0 };
+	char id[BUILD_ID_TEXT_SIZE];
+	AUTO_TEXT out = { 0 };
+
+	/* Recent recorders keep no list, and put the ids in the mapping records. */
+	if (settings->with_hits || !features->build_ids.count)
+		TRY(find_hit_files(input, &files));
+	else
+		vector_for_each(file, &features->build_ids)
+			TRY(vector_push(&files, *file));
+	vector_sort(&files, compare_identities);
+	vector_for_each(file, &files) {
+		if (file > files.items && compare_identities(file - 1, file) == 0)
+			continue;
+		text_printf(&out, "%-40s ", build_id_format(&file->build_id, id));
+		text_add_name(&out, file->path, 0);
+		text_add_char(&out, '\n');
+	}
+	TRY(text_flush(&out, STDOUT_FILENO));
+	return input_finish(input);
+}
+
+static struct error *print_id(const struct build_id *id)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+	AUTO_TEXT out = { 0 };
+
+	text_printf(&out, "%s\n", build_id_format(id, text));
+	return text_flush(&out, STDOUT_FILENO);
+}
+
+static struct error *run(struct invocation *call)
+{
+	struct buildid_list_settings settings = { 0 };
+	AUTO_INPUT input = { .settings = &settings.input };
+	struct build_id id = { 0 };
+
+	TRY(options_parse(call, &settings));
+	if (settings.kernel) {
+		id = build_id_of_running_kernel();
+		return id.size ? print_id(&id) : error_create("/sys/kernel/notes has no build id");
+	}
+	if (settings.input.path)
+		id = build_id_of_path(settings.input.path);
+	if (id.size)
+		return print_id(&id);
+	TRY(input_open(&input));
+	return list_recording(&settings, &input);
+}
+
+const struct command buildid_list_command = {
+	.name = "buildid-list",
+	.summary = "List the build ids of the files in a recording, or that of one program",
+	.examples = "brisk buildid-list\n"
+		    "brisk buildid-list -i /usr/bin/python3\n",
+	.options = options,
+	.lacking = "-m --kernel-maps -v --verbose",
+	.run = run,
+};

@@ -1,0 +1,264 @@
+#include "cli/input.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/threads.h"
+#include "cli/terminal.h"
+#include "pmu/attr_name.h"
+#include "profile/time_span.h"
+#include "views/dump.h"
+#include "views/header.h"
+
+#define SETTINGS input_settings
+
+struct error *option_add_names(void *field, const char *value)
+{
+	return filter_add_names(field, value);
+}
+
+static struct error *set_jobs(void *field, const char *value)
+{
+	const uint32_t *jobs = field;
+
+	TRY(option_set_u32(field, value));
+	return *jobs && *jobs <= MAX_THREADS ? NULL
+					     : error_create("it must be from 1 to %d", MAX_THREADS);
+}
+
+const struct option_spec file_options[] = {
+	OPTION('i', "input", "FILE", option_set_string, path,
+	       "the recording, or - for a pipe (default: perf.data, unless one is piped in)"),
+	OPTION_FLAG('f', "force", force, "read it even if it belongs to another user"),
+	OPTIONS_END,
+};
+
+const struct option_spec analysis_options[] = {
+	{ .include = file_options },
+	OPTION(0, "jobs", "N", set_jobs, jobs,
+	       "threads to use (default: all cores); the output is the same"),
+	OPTION_FLAG(0, "header", show_header, "show the recording's header first"),
+	OPTION_FLAG(0, "header-only", only_header, "show the header and nothing else"),
+	OPTION_FLAG('I', "show-info", full_header, "add the topology and the caches to the header"),
+	OPTION('c', "comms", "LIST", option_add_names, filter.comms,
+	       "only these commands; in a list of names, file://PATH stands for the lines of a "
+	       "file"),
+	OPTION('S', "symbols", "LIST", option_add_names, filter.symbols, "only these symbols"),
+	OPTION(0, "pid", "LIST", option_add_ids, filter.pids, "only these processes"),
+	OPTION(0, "tid", "LIST", option_add_ids, filter.tids, "only these threads"),
+	OPTION('C', "cpu", "LIST", option_add_ids, filter.cpus, "only these CPUs, as in 0-3,8"),
+	OPTION(0, "time", "RANGES", option_set_string, times,
+	       "only these times: START,STOP in seconds, or shares such as 10%/2 and 0%-10%"),
+	OPTION(0, "symfs", "DIR", option_set_string, names.symfs,
+	       "look for program files under DIR; DIR,flat goes by their base names"),
+	OPTION(0, "kallsyms", "FILE", option_set_string, names.kallsyms,
+	       "name kernel addresses from this copy of /proc/kallsyms"),
+	OPTION('k', "vmlinux", "FILE", option_set_string, names.vmlinux,
+	       "name kernel addresses from this kernel image"),
+	OPTION_FLAG(0, "no-demangle", names.no_demangle,
+		    "show C++ and Rust names as the linker sees them"),
+	OPTION_FLAG(0, "demangle-kernel", names.demangle_kernel, "demangle the kernel's names too"),
+	OPTION_IMPLIED(0, "no-inline", NULL, "show no inlined frames, as brisk does anyway"),
+	OPTION_IMPLIED(0, "no-itrace", NULL, "decode no AUX area trace, as brisk does anyway"),
+	OPTIONS_END,
+};
+
+static const char *choose_path(const struct input_settings *settings)
+{
+	struct stat status;
+
+	if (settings->path)
+		return settings->path;
+	return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+}
+
+static struct error *open_recording(struct input *input)
+{
+	const char *path = choose_path(input->settings);
+	struct error *error = recording_open(path, input->notices, &input->recording);
+
+	if (error && !input->settings->path && !error->hint)
+		return error_set_hint(error,
+				      "name a recording with -i, or make one with 'brisk record'");
+	TRY(error);
+
+	/* A recording names files for us to read, so it takes trust. */
+	const uid_t owner = input->recording->owner;
+
+	if (!input->settings->force && strcmp(path, "-") != 0 && owner != 0 && owner != geteuid())
+		return error_set_hint(error_create("%s belongs to another user", path),
+				      "if you trust it, add -f");
+	return NULL;
+}
+
+static struct error *name_events(struct input *input)
+{
+	struct events *events = &input->recording->events;
+
+	vector_for_each(event, events) {
+		AUTO_TEXT name = { 0 };
+
+		if ((*event)->name)
+			continue;
+		tracepoints_add_name(input->tracepoints, *event, &name);
+		if (!name.length)
+			TRY(attr_make_name(&(*event)->attr, input->pmus, &name));
+		TRY(text_status(&name));
+		TRY(allocated((*event)->name =
+				      arena_string(&events->arena, name.chars, name.length)));
+	}
+	return NULL;
+}
+
+bool input_has(const struct input *input, uint64_t sample_types)
+{
+	vector_for_each(event, &input->recording->events)
+		if ((*event)->attr.sample_type & sample_types)
+			return true;
+	return false;
+}
+
+static struct error *find_time_span(const struct input *input, struct time_range *span)
+{
+	const struct features *features = &input->recording->features;
+	AUTO(recording) *again = NULL;
+
+	*span = (struct time_range){ features->first_sample_time, features->last_sample_time };
+	if (span->last && span->first <= span->last)
+		return NULL;
+	if (!recording_is_repeatable(input->recording))
+		return error_create(
+			"a pipe does not tell its length in advance; give times in seconds");
+	TRY(recording_open(choose_path(input->settings), NULL, &again));
+	return time_span_measure(&again->source, span);
+}
+
+static struct error *prepare_filter(struct input *input)
+{
+	struct input_settings *settings = input->settings;
+	struct time_range span = { 0 };
+
+	if (settings->filter.cpus.count && !input_has(input, PERF_SAMPLE_CPU))
+		return error_set_hint(
+			error_create("-C: the samples do not say which CPU they ran on"),
+			"record with --sample-cpu");
+	if (!settings->times)
+		return NULL;
+	if (!input_has(input, PERF_SAMPLE_TIME))
+		return error_set_hint(error_create("--time: the samples have no times"),
+				      "record with -T");
+	if (time_ranges_need_span(settings->times))
+		TRY(error_add_context(find_time_span(input, &span), "--time"));
+	return error_add_context(time_ranges_parse(&settings->filter.times, settings->times, span),
+				 "--time");
+}
+
+struct error *input_open(struct input *input)
+{
+	struct input_settings *settings = input->settings;
+
+	input->notices = settings->quiet ? NULL : &terminal_notices;
+	input->workers = settings->jobs ? settings->jobs : threads_available();
+	TRY(open_recording(input));
+
+	const struct features *features = &input->recording->features;
+
+	TRY(pmus_create_recorded(features, &input->pmus));
+	TRY(tracepoints_create(features, &input->recording->events, input->notices,
+			       &input->tracepoints));
+	TRY(name_events(input));
+	TRY(prepare_filter(input));
+	settings->names.hostname = features->hostname;
+	settings->names.os_release = features->os_release;
+	settings->names.arch = features->arch;
+	TRY(objects_create(&settings->names, &input->objects));
+	return machine_init(&input->machine, input->objects, features);
+}
+
+void input_deinit(struct input *input)
+{
+	error_destroy(input->tally.damage);
+	machine_deinit(&input->machine);
+	objects_destroy(input->objects);
+	tracepoints_destroy(input->tracepoints);
+	pmus_destroy(input->pmus);
+	recording_destroy(input->recording);
+	filter_deinit(&input->settings->filter);
+}
+
+struct error *input_print_header(const struct input *input)
+{
+	const struct input_settings *settings = input->settings;
+	AUTO_TEXT out = { 0 };
+
+	if (settings->show_header || settings->only_header)
+		TRY(header_add_text(&out, input->recording, input->pmus, settings->full_header));
+	return text_flush(&out, STDOUT_FILENO);
+}
+
+struct error *input_run(struct input *input, const struct consumer *consumer)
+{
+	/* Output that scrolls by on the terminal is progress enough, and would be garbled. */
+	const bool is_visible = consumer->flush && isatty(STDOUT_FILENO);
+	const struct pipeline_options options = {
+		.workers = input->workers,
+		.progress = input->notices && !is_visible ? terminal_show_progress : NULL,
+	};
+	struct error *error = pipeline_run(&input->recording->source, &input->machine, consumer,
+					   &options, &input->tally);
+
+	terminal_clear_progress();
+	return error;
+}
+
+struct error *input_finish(struct input *input)
+{
+	const struct tally *tally = &input->tally;
+	const uint64_t lost = tally_lost(tally), kept = tally->records[RECORD_SAMPLE];
+
+	if (lost)
+		notice(input->notices,
+		       "%" PRIu64 " samples (%.1f%%) were lost while recording; a larger -m or a "
+		       "lower -F helps",
+		       lost, 100.0 * (double)lost / ((double)lost + (double)kept));
+	if (tally->records[RECORD_AUXTRACE] || input_has(input, PERF_SAMPLE_AUX))
+		notice(input->notices, "skipped the AUX area trace, which brisk cannot decode");
+	if (tally->orphans)
+		notice(input->notices,
+		       "skipped %" PRIu64 " samples that belong to none of the events",
+		       tally->orphans);
+	if (tally->unknown_records)
+		notice(input->notices, "skipped %" PRIu64 " records of unknown types",
+		       tally->unknown_records);
+	objects_explain(input->objects, input->notices);
+	if (!tally->damage)
+		return NULL;
+	return error_set_hint(TAKE(input->tally.damage),
+			      "the recording is damaged; what could be read of it has been used");
+}
+
+void input_mention_stack_copies(const struct input *input)
+{
+	if (input_has(input, PERF_SAMPLE_STACK_USER))
+		notice(input->notices,
+		       "the user part of these stacks was recorded as copies (--call-graph "
+		       "dwarf), which brisk does not unwind; record with -g instead");
+}
+
+struct error *input_dump(struct input *input, bool shows_records)
+{
+	const struct filter *filter = &input->settings->filter;
+	AUTO(dump) *dump = NULL;
+
+	if (filter_has_threads(filter) || filter_has_code(filter) || filter->cpus.count ||
+	    filter->times.count)
+		return error_create("-D and --stats cover the whole recording, and take no filter");
+	TRY(dump_create(&input->recording->source, &input->machine, shows_records, input->workers,
+			STDOUT_FILENO, &dump));
+
+	const struct consumer consumer = dump_consumer(dump);
+
+	TRY(input_run(input, &consumer));
+	TRY(dump_print_counts(dump, &input->tally));
+	return input_finish(input);
+}

@@ -1,0 +1,57 @@
+/* What all the commands that read a recording share: their options, and the opened recording. */
+#pragma once
+
+#include "cli/command.h"
+#include "perfdata/recording.h"
+#include "pipeline/pipeline.h"
+#include "pmu/registry.h"
+#include "profile/filter.h"
+#include "views/tracepoints.h"
+
+struct input_settings {
+	const char *path;
+	bool force, quiet;
+	uint32_t jobs; /* 0 for all cores */
+	struct object_options names;
+	struct filter filter;
+	const char *times;
+	bool show_header, only_header, full_header;
+};
+
+/* Parts of a command's table, all for a struct input_settings. */
+extern const struct option_spec file_options[];	    /* -i and -f */
+extern const struct option_spec analysis_options[]; /* those, the filters, names and header */
+FALLIBLE option_add_names(void *field, const char *value); /* struct strings */
+
+struct input {
+	struct input_settings *settings;
+	const struct notices *notices; /* null if quiet */
+	uint32_t workers;
+	struct recording *recording; /* in which every event has a name */
+	struct pmus *pmus;
+	struct tracepoints *tracepoints;
+	struct objects *objects;
+	struct machine machine;
+	struct tally tally;
+};
+
+#define AUTO_INPUT CLEANUP(input_deinit) struct input
+
+/* The input takes over the settings' filter, even if opening it fails or is never tried. */
+FALLIBLE input_open(struct input *input);
+void input_deinit(struct input *input);
+
+/* If the settings ask for it. */
+FALLIBLE input_print_header(const struct input *input);
+FALLIBLE input_run(struct input *input, const struct consumer *consumer);
+/* Says what was wrong with the recording, and fails if it was damaged. Call it after the results.
+ */
+FALLIBLE input_finish(struct input *input);
+
+/* For a view of stacks: says so if the recording has some that would have to be unwound. */
+void input_mention_stack_copies(const struct input *input);
+
+/* -D and --stats. */
+FALLIBLE input_dump(struct input *input, bool shows_records);
+/* Whether any event has any of the sample types. */
+bool input_has(const struct input *input, uint64_t sample_types);

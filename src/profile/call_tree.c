@@ -1,0 +1,156 @@
+#include "profile/call_tree.h"
+
+#define NO_BRANCH UINT32_MAX
+
+/* The part of a path that is still to be placed in the tree. */
+struct trail {
+	const uint32_t *callchain;
+	uint32_t next, left;
+	uint32_t path;
+	uint32_t branch; /* that it takes at the node in hand */
+};
+
+/* A child in the making. */
+struct branch {
+	uint32_t function;
+	struct cost cost;
+	uint32_t trails, next_trail;
+};
+
+static struct error *start_trails(struct call_tree *tree, const struct histogram *histogram,
+				  const struct appearances *appearances, bool from_callers)
+{
+	struct call_node root = { .trail_count = (uint32_t)appearances->count };
+
+	tree->nodes.count = tree->trails.count = 0;
+	vector_for_each(appearance, appearances) {
+		uint32_t depth;
+		const struct path *path = histogram_path(histogram, appearance->path, &depth);
+		const uint32_t whole = from_callers ? depth - 1 : 0;
+		const uint32_t start =
+			appearance->position == WHOLE_PATH ? whole : appearance->position;
+
+		TRY(vector_push(&tree->trails,
+				(struct trail){ path->callchain, start,
+						from_callers ? start + 1 : depth - start,
+						appearance->path, NO_BRANCH }));
+		cost_add(&root.total, histogram->path_costs.items[appearance->path]);
+	}
+	TRY(vector_reserve(&tree->sorted, tree->trails.count));
+	while (tree->branch_of_function.count < histogram->functions.count)
+		TRY(vector_push(&tree->branch_of_function, NO_BRANCH));
+	return vector_push(&tree->nodes, root);
+}
+
+/* Moves each of the node's trails one step on, and adds up where they went. */
+static struct error *find_branches(struct call_tree *tree, const struct histogram *histogram,
+				   struct call_node *node, bool from_callers)
+{
+	tree->branches.count = 0;
+	for (uint32_t i = 0; i < node->trail_count; i++) {
+		struct trail *trail = &tree->trails.items[node->first_trail + i];
+		const struct cost cost = histogram->path_costs.items[trail->path];
+
+		trail->branch = NO_BRANCH;
+		if (!trail->left) {
+			cost_add(&node->own, cost);
+			continue;
+		}
+
+		const uint32_t function =
+			histogram->sites.items[trail->callchain[trail->next]].function;
+		uint32_t *branch = &tree->branch_of_function.items[function];
+
+		if (*branch == NO_BRANCH) {
+			TRY(vector_push(&tree->branches, (struct branch){ .function = function }));
+			*branch = (uint32_t)tree->branches.count - 1;
+		}
+		trail->branch = *branch;
+		trail->next = from_callers ? trail->next - 1 : trail->next + 1;
+		trail->left--;
+		cost_add(&tree->branches.items[*branch].cost, cost);
+		tree->branches.items[*branch].trails++;
+	}
+	vector_for_each(branch, &tree->branches)
+		tree->branch_of_function.items[branch->function] = NO_BRANCH;
+	return NULL;
+}
+
+static int compare_nodes(const void *first, const void *second)
+{
+	const struct call_node *a = first, *b = second;
+
+	if (a->total.period != b->total.period)
+		return COMPARE(b->total.period, a->total.period);
+	return frame_compare_functions(a->function, b->function);
+}
+
+/* Puts the trails of each child side by side, and drops the rest. */
+static void share_out_trails(struct call_tree *tree, const struct call_node *node, uint32_t kept)
+{
+	struct trail *trails = &tree->trails.items[node->first_trail];
+
+	for (uint32_t i = 0; i < node->trail_count; i++) {
+		struct branch *branch = trails[i].branch == NO_BRANCH
+						? NULL
+						: &tree->branches.items[trails[i].branch];
+
+		if (branch && branch->trails)
+			tree->sorted.items[branch->next_trail++] = trails[i];
+	}
+	memcpy(trails, tree->sorted.items, kept * sizeof(*trails));
+}
+
+static struct error *add_children(struct call_tree *tree, const struct histogram *histogram,
+				  uint32_t parent, const struct call_tree_query *query)
+{
+	struct call_node node = tree->nodes.items[parent];
+	uint32_t kept = 0;
+
+	TRY(find_branches(tree, histogram, &node, query->from_callers));
+	node.first_child = (uint32_t)tree->nodes.count;
+	vector_for_each(branch, &tree->branches) {
+		const uint64_t period = branch->cost.period;
+
+		if (period < query->minimum_period ||
+		    (double)period <
+			    query->minimum_share * (double)(node.total.period - node.own.period)) {
+			branch->trails = 0;
+			continue;
+		}
+		TRY(vector_push(&tree->nodes,
+				(struct call_node){
+					.function = histogram->functions.items[branch->function],
+					.total = branch->cost,
+					.parent = parent,
+					.first_trail = node.first_trail + kept,
+					.trail_count = branch->trails }));
+		branch->next_trail = kept;
+		kept += branch->trails;
+		node.child_count++;
+	}
+	if (node.child_count > 1 || (kept && kept < node.trail_count))
+		share_out_trails(tree, &node, kept);
+	qsort(tree->nodes.items + node.first_child, node.child_count, sizeof(node), compare_nodes);
+	tree->nodes.items[parent] = node;
+	return NULL;
+}
+
+struct error *call_tree_build(struct call_tree *tree, const struct histogram *histogram,
+			      const struct appearances *appearances,
+			      const struct call_tree_query *query)
+{
+	TRY(start_trails(tree, histogram, appearances, query->from_callers));
+	for (uint32_t node = 0; node < tree->nodes.count; node++)
+		TRY(add_children(tree, histogram, node, query));
+	return NULL;
+}
+
+void call_tree_deinit(struct call_tree *tree)
+{
+	vector_deinit(&tree->nodes);
+	vector_deinit(&tree->trails);
+	vector_deinit(&tree->sorted);
+	vector_deinit(&tree->branches);
+	vector_deinit(&tree->branch_of_function);
+}

@@ -1,0 +1,45 @@
+/* Which samples an analysis is about. An empty part lets everything through. */
+#pragma once
+
+#include "base/id_set.h"
+#include "machine/machine.h"
+#include "profile/time_ranges.h"
+
+enum {
+	UNNAMED_COMM_SIZE = sizeof(":-2147483648"),
+};
+
+/* Zeroed means all samples. */
+struct filter {
+	struct time_ranges times;
+	struct id_set cpus, pids, tids;
+	struct strings comms, dsos, symbols;
+};
+
+/* Adds from "a,b,file://list.txt", where the file has a name on each line. */
+FALLIBLE filter_add_names(struct strings *names, const char *list);
+void filter_deinit(struct filter *filter);
+
+/* A sample outside the window does not count even towards the total. */
+static inline bool filter_window_holds(const struct filter *filter, const struct sample_id *id)
+{
+	return time_ranges_contain(&filter->times, id->time) &&
+	       (!filter->cpus.count || id_set_contains(&filter->cpus, id->cpu));
+}
+
+static inline bool filter_has_threads(const struct filter *filter)
+{
+	return filter->pids.count || filter->tids.count || filter->comms.all.count;
+}
+
+static inline bool filter_has_code(const struct filter *filter)
+{
+	return filter->dsos.all.count || filter->symbols.all.count;
+}
+
+bool filter_accepts_thread(const struct filter *filter, const struct sample_id *id,
+			   const char *comm);
+bool filter_accepts_code(const struct filter *filter, struct location location);
+
+/* The comm, or what stands for a missing one: ":1234". */
+const char *comm_or_tid(const char *comm, uint32_t tid, char buffer[UNNAMED_COMM_SIZE]);

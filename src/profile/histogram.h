@@ -1,0 +1,92 @@
+/*
+ * A profile's stacks, grouped into rows by sort keys.
+ *
+ * Frames that no key and no call graph could tell apart are first merged into *sites*, which
+ * folds the stacks into far fewer *paths*. Every cost is then a sum over paths.
+ */
+#pragma once
+
+#include "profile/sort_keys.h"
+
+struct histogram_query {
+	const enum sort_key_id *keys;
+	size_t key_count;
+	/* The events that share the table, each with columns of its own. */
+	uint32_t first_event, event_count;
+	bool with_children; /* callers get rows, and every row an inclusive cost */
+	bool hide_unresolved;
+	const struct filter *filter; /* only its parts about code are used */
+};
+
+/* What a row cost in one event. */
+struct row_cost {
+	struct cost self;
+	uint64_t inclusive;
+	uint64_t kernel, user; /* parts of the self period */
+};
+
+/* A place in a path from which a row's call graph goes on. */
+struct appearance {
+	uint32_t path;
+	uint32_t position; /* in the callchain, or WHOLE_PATH */
+};
+
+#define WHOLE_PATH UINT32_MAX
+
+struct site {
+	const struct frame *frame;
+	uint32_t function; /* numbered from 0 */
+	uint32_t code; /* the number of its values for the keys, or UINT32_MAX if it is refused */
+};
+
+struct path {
+	uint32_t context; /* the number of its values for the keys */
+	uint32_t event;	  /* counted from the table's first */
+	uint32_t leaf;
+	uint32_t callchain[]; /* sites */
+};
+
+struct histogram {
+	struct histogram_query query;
+	VECTOR(struct subject) rows;   /* each is any one of the places that the row stands for */
+	VECTOR(struct row_cost) costs; /* by row, then by event */
+	VECTOR(struct cost) accepted;  /* by event: the sum of the rows' self costs */
+	VECTOR(struct site) sites;
+	VECTOR(const struct frame *) functions;
+	struct keys paths;
+	VECTOR(struct cost) path_costs;
+
+	/* The rest is for histogram.c alone. */
+	VECTOR(const struct context *) contexts;
+	struct keys row_numbers;
+	VECTOR(uint32_t) last_paths; /* by row: so that recursion counts once */
+};
+
+FALLIBLE histogram_create(const struct profile *profile, const struct histogram_query *query,
+			  struct histogram **histogram);
+void histogram_destroy(struct histogram *histogram);
+DEFINE_AUTO(histogram)
+
+struct appearances {
+	VECTOR_MEMBERS(struct appearance);
+};
+
+/*
+ * Fills `lists`, one for each row, for the rows that are `wanted`, from the table's first event.
+ * Where a row is in a path twice, its graph starts at the outermost place or at the innermost.
+ */
+FALLIBLE histogram_find_appearances(struct histogram *histogram, const bool *wanted, bool outermost,
+				    struct appearances *lists);
+
+static inline const struct row_cost *histogram_costs(const struct histogram *histogram, size_t row)
+{
+	return &histogram->costs.items[row * histogram->query.event_count];
+}
+
+static inline const struct path *histogram_path(const struct histogram *histogram, size_t number,
+						uint32_t *depth)
+{
+	*depth = (uint32_t)((keys_size(&histogram->paths, number) - sizeof(struct path)) /
+			    sizeof(uint32_t));
+	return keys_at(&histogram->paths, number);
+}

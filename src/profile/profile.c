@@ -1,0 +1,179 @@
+#include "profile/profile.h"
+
+#include "profile/collector.h"
+
+struct error *profile_create(const struct profile_query *query, const struct machine *machine,
+			     size_t events, uint32_t workers, struct profile **result)
+{
+	AUTO(profile) *profile = malloc(sizeof(*profile));
+
+	TRY(allocated(profile));
+	*profile = (struct profile){ .machine = machine, .query = *query, .events = events };
+	TRY(allocated(profile->totals = calloc(events, sizeof(struct cost))));
+	TRY(allocated(profile->collectors = threads_allocate(workers, sizeof(struct collector))));
+	for (; profile->workers < workers; profile->workers++)
+		TRY(allocated(profile->collectors[profile->workers].totals = threads_allocate(
+				      1, align_up(events * sizeof(struct cost), CACHE_LINE_SIZE))));
+	*result = TAKE(profile);
+	return NULL;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	if (!profile)
+		return;
+	for (uint32_t i = 0; i < profile->workers; i++)
+		collector_deinit(&profile->collectors[i]);
+	free(profile->collectors);
+	free(profile->totals);
+	vector_deinit(&profile->contexts);
+	vector_deinit(&profile->frames);
+	vector_deinit(&profile->stacks);
+	strings_deinit(&profile->stand_in_comms);
+	free(profile);
+}
+
+static struct error *collect(void *context, uint32_t worker, const struct item *item,
+			     const struct sample *sample)
+{
+	struct profile *profile = context;
+
+	return collector_add(&profile->collectors[worker], profile, item, sample);
+}
+
+struct consumer profile_consumer(struct profile *profile)
+{
+	return (struct consumer){ .context = profile, .sample = collect };
+}
+
+/* A thread that was sampled before its name was recorded goes by that name. */
+static struct error *name_thread(struct profile *profile, struct context *context)
+{
+	char unnamed[UNNAMED_COMM_SIZE];
+
+	if (context->comm || !(profile->query.needs & NEEDS_COMM))
+		return NULL;
+	context->comm = machine_first_comm(profile->machine, context->tid);
+	if (context->comm)
+		return NULL;
+	comm_or_tid(NULL, context->tid, unnamed);
+	return strings_intern(&profile->stand_in_comms, unnamed, strlen(unnamed), &context->comm);
+}
+
+static struct error *merge_frames(struct profile *profile, const struct collector *collector,
+				  struct keys *all, uint32_t *numbers)
+{
+	for (size_t i = 0; i < keys_count(&collector->frames); i++) {
+		const struct frame_key *key = keys_at(&collector->frames, i);
+
+		TRY(keys_intern(all, key, sizeof(*key), &numbers[i]));
+		if (numbers[i] == profile->frames.count)
+			TRY(vector_push(&profile->frames,
+					(struct frame){ .at = key->at,
+							.cpumode = (uint16_t)key->cpumode }));
+	}
+	return NULL;
+}
+
+/* The stacks stay where they are, and get the profile's numbers for their frames. */
+static struct error *merge_collector(struct profile *profile, struct collector *collector,
+				     struct keys *all_frames)
+{
+	AUTO_FREE uint32_t *numbers = calloc(keys_count(&collector->frames) + 1, sizeof(*numbers));
+	const uint32_t first_context = (uint32_t)profile->contexts.count;
+
+	TRY(allocated(numbers));
+	address_cache_deinit(&collector->frames_by_address);
+	index_deinit(&collector->stacks.index);
+	for (size_t event = 0; event < profile->events; event++)
+		cost_add(&profile->totals[event], collector->totals[event]);
+	for (size_t i = 0; i < keys_count(&collector->contexts); i++) {
+		TRY(vector_push(&profile->contexts,
+				*(struct context *)keys_at(&collector->contexts, i)));
+		TRY(name_thread(profile, vector_last(&profile->contexts)));
+	}
+	TRY(merge_frames(profile, collector, all_frames, numbers));
+	for (size_t i = 0; i < collector->costs.count; i++) {
+		uint32_t *key = keys_at(&collector->stacks, i);
+		const size_t words = keys_size(&collector->stacks, i) / sizeof(*key);
+
+		for (size_t word = STACK_LEAF; word < words; word++)
+			key[word] = numbers[key[word]];
+		TRY(vector_push(&profile->stacks,
+				(struct stack){ first_context + key[STACK_CONTEXT], key[STACK_LEAF],
+						key + STACK_CALLCHAIN,
+						(uint32_t)words - STACK_CALLCHAIN,
+						collector->costs.items[i] }));
+	}
+	return NULL;
+}
+
+struct error *profile_merge(struct profile *profile)
+{
+	CLEANUP(keys_deinit) struct keys all_frames = { 0 };
+
+	for (uint32_t i = 0; i < profile->workers; i++)
+		TRY(merge_collector(profile, &profile->collectors[i], &all_frames));
+	return NULL;
+}
+
+/* The frames of one object are a list, so that one thread loads the object and names them. */
+struct naming {
+	struct frame *frames;
+	const uint32_t *firsts; /* one for each object that was hit */
+	const uint32_t *nexts;	/* by frame; UINT32_MAX ends a list */
+};
+
+static struct error *name_object(void *context, uint32_t thread, size_t list)
+{
+	const struct naming *naming = context;
+
+	(void)thread;
+	for (uint32_t i = naming->firsts[list]; i != UINT32_MAX; i = naming->nexts[i]) {
+		struct frame *frame = &naming->frames[i];
+
+		frame->match = object_find_symbol(frame->at.object, frame->at.offset);
+	}
+	return NULL;
+}
+
+struct error *profile_name_frames(struct profile *profile)
+{
+	const size_t objects = objects_count(profile->machine->objects);
+	AUTO_FREE uint32_t *firsts = malloc((objects + 1) * sizeof(*firsts));
+	AUTO_FREE uint32_t *nexts = malloc((profile->frames.count + 1) * sizeof(*nexts));
+	size_t lists = 0;
+
+	TRY(allocated(firsts));
+	TRY(allocated(nexts));
+	memset(firsts, 0xff, objects * sizeof(*firsts));
+	for (uint32_t i = 0; i < profile->frames.count; i++) {
+		const struct object *object = profile->frames.items[i].at.object;
+
+		if (object) {
+			nexts[i] = firsts[object_index(object)];
+			firsts[object_index(object)] = i;
+		}
+	}
+	for (size_t i = 0; i < objects; i++)
+		if (firsts[i] != UINT32_MAX)
+			firsts[lists++] = firsts[i];
+	return threads_for_each(profile->workers, lists, name_object,
+				&(struct naming){ profile->frames.items, firsts, nexts });
+}
+
+int frame_compare_functions(const struct frame *a, const struct frame *b)
+{
+	const char *name_a = frame_name(a), *name_b = frame_name(b);
+	const uint64_t start_a = a->at.offset - a->match.offset,
+		       start_b = b->at.offset - b->match.offset;
+	const int64_t object_a = a->at.object ? (int64_t)object_index(a->at.object) : -1;
+	const int64_t object_b = b->at.object ? (int64_t)object_index(b->at.object) : -1;
+	const int by_name = name_a && name_b ? strcmp(name_a, name_b) : COMPARE(!name_a, !name_b);
+
+	if (by_name)
+		return by_name;
+	if (start_a != start_b)
+		return COMPARE(start_a, start_b);
+	return object_a != object_b ? COMPARE(object_a, object_b) : COMPARE(a->cpumode, b->cpumode);
+}

@@ -1,0 +1,95 @@
+/*
+ * A recording boiled down to its distinct stacks and what each of them cost.
+ *
+ * While samples stream by, each worker only numbers the frames and stacks that it sees and adds
+ * up costs. Names come afterwards, once for each distinct frame. The numbers depend on which
+ * worker saw what, so nothing that is shown may be ordered by them.
+ */
+#pragma once
+
+#include "base/keys.h"
+#include "pipeline/pipeline.h"
+#include "profile/filter.h"
+
+struct cost {
+	uint64_t period, samples;
+};
+
+static inline void cost_add(struct cost *sum, struct cost more)
+{
+	sum->period += more.period;
+	sum->samples += more.samples;
+}
+
+/* What stacks are kept apart by. Each costs memory, so a query asks only for what it shows. */
+enum profile_need {
+	NEEDS_COMM = 1 << 0,
+	NEEDS_PID = 1 << 1,
+	NEEDS_TID = 1 << 2,
+	NEEDS_CPU = 1 << 3,
+	NEEDS_TIME = 1 << 4,
+	NEEDS_CALLCHAIN = 1 << 5,
+};
+
+struct profile_query {
+	uint32_t needs;
+	uint64_t time_quantum;
+	uint32_t max_stack;
+	const struct filter *filter; /* its parts about code are left to the histogram */
+};
+
+/* All about a sample but its code. What was not asked for is zero. */
+struct context {
+	const char *comm; /* interned */
+	uint64_t time;
+	uint32_t event, pid, tid, cpu;
+};
+
+struct frame {
+	struct location at;
+	uint16_t cpumode;
+	struct symbol_match match; /* once the profile has been named */
+};
+
+struct stack {
+	uint32_t context;
+	uint32_t leaf; /* the frame of the sampled address */
+	const uint32_t
+		*callchain; /* frames from the innermost on, which is usually the leaf again */
+	uint32_t depth;
+	struct cost cost;
+};
+
+struct profile {
+	const struct machine *machine;
+	struct cost *totals; /* by event, with the samples of threads that the filter refused */
+	VECTOR(struct context) contexts;
+	VECTOR(struct frame) frames;
+	VECTOR(struct stack) stacks; /* the same one may be there once for each worker */
+
+	/* The rest is for profile.c alone. */
+	struct profile_query query;
+	size_t events;
+	uint32_t workers;
+	struct collector *collectors;
+	struct strings stand_in_comms;
+};
+
+FALLIBLE profile_create(const struct profile_query *query, const struct machine *machine,
+			size_t events, uint32_t workers, struct profile **profile);
+void profile_destroy(struct profile *profile);
+DEFINE_AUTO(profile)
+
+/* In this order: run the consumer, merge what the workers found, and find the symbols. */
+struct consumer profile_consumer(struct profile *profile);
+FALLIBLE profile_merge(struct profile *profile);
+FALLIBLE profile_name_frames(struct profile *profile);
+
+/* Null if the frame has no symbol. */
+static inline const char *frame_name(const struct frame *frame)
+{
+	return frame->match.symbol ? symbol_name(frame->at.object, frame->match.symbol) : NULL;
+}
+
+/* Frames in one function are equal. The order is by name, with the nameless last. */
+int frame_compare_functions(const struct frame *a, const struct frame *b);

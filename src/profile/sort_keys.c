@@ -1,0 +1,166 @@
+#include "profile/sort_keys.h"
+
+#include <inttypes.h>
+
+#define ADD_VALUE(out, value) text_add_bytes((out), &(value), sizeof(value))
+
+/* For the keys that are one number of the context. */
+#define DEFINE_NUMBER_KEY(field)                                               \
+	static void identify_##field(struct text *out, struct subject subject) \
+	{                                                                      \
+		ADD_VALUE(out, subject.context->field);                        \
+	}                                                                      \
+	static int compare_##field(struct subject a, struct subject b)         \
+	{                                                                      \
+		return COMPARE(a.context->field, b.context->field);            \
+	}
+DEFINE_NUMBER_KEY(pid)
+DEFINE_NUMBER_KEY(tid)
+DEFINE_NUMBER_KEY(cpu)
+DEFINE_NUMBER_KEY(time)
+
+static void add_terminated(struct text *out, const char *name)
+{
+	text_add_bytes(out, name, strlen(name) + 1);
+}
+
+static void identify_comm(struct text *out, struct subject subject)
+{
+	add_terminated(out, subject.context->comm);
+}
+
+static int compare_comm(struct subject a, struct subject b)
+{
+	return strcmp(a.context->comm, b.context->comm);
+}
+
+static void label_comm(struct text *out, struct subject subject, const struct label_style *style)
+{
+	(void)style;
+	text_add_name(out, subject.context->comm, 0);
+}
+
+static void label_task(struct text *out, uint32_t id, const struct label_style *style)
+{
+	char unnamed[UNNAMED_COMM_SIZE];
+
+	text_printf(out, "%7d:", (int)id);
+	text_add_name(out, comm_or_tid(machine_last_comm(style->machine, id), id, unnamed), 0);
+}
+
+static void label_tid(struct text *out, struct subject subject, const struct label_style *style)
+{
+	label_task(out, subject.context->tid, style);
+}
+
+static void label_pid(struct text *out, struct subject subject, const struct label_style *style)
+{
+	label_task(out, subject.context->pid, style);
+}
+
+static void label_cpu(struct text *out, struct subject subject, const struct label_style *style)
+{
+	(void)style;
+	text_printf(out, "%.3d", (int)subject.context->cpu);
+}
+
+static void label_time(struct text *out, struct subject subject, const struct label_style *style)
+{
+	const uint64_t time = subject.context->time;
+
+	text_printf(out, "%" PRIu64 ".%0*" PRIu64, time / NS_PER_S, style->nanoseconds ? 9 : 6,
+		    time % NS_PER_S / (style->nanoseconds ? 1 : NS_PER_US));
+}
+
+static const char *dso_name(struct subject subject)
+{
+	return subject.frame->at.object ? object_short_name(subject.frame->at.object) : "[unknown]";
+}
+
+static void identify_dso(struct text *out, struct subject subject)
+{
+	add_terminated(out, dso_name(subject));
+}
+
+static int compare_dso(struct subject a, struct subject b)
+{
+	return strcmp(dso_name(a), dso_name(b));
+}
+
+static void label_dso(struct text *out, struct subject subject, const struct label_style *style)
+{
+	(void)style;
+	text_add_name(out, dso_name(subject), 0);
+}
+
+void frame_identify_function(struct text *out, const struct frame *frame)
+{
+	const uint64_t start = frame->at.offset - frame->match.offset;
+
+	ADD_VALUE(out, frame->at.object);
+	ADD_VALUE(out, start);
+	ADD_VALUE(out, frame->cpumode);
+}
+
+static void identify_symbol(struct text *out, struct subject subject)
+{
+	frame_identify_function(out, subject.frame);
+}
+
+static int compare_symbol(struct subject a, struct subject b)
+{
+	return frame_compare_functions(a.frame, b.frame);
+}
+
+static void label_symbol(struct text *out, struct subject subject, const struct label_style *style)
+{
+	static const char levels[] = "Hk.HguHH"; /* by cpumode */
+	const struct frame *frame = subject.frame;
+	const char *name = frame_name(frame);
+
+	(void)style;
+	text_printf(out, "[%c] ", levels[frame->cpumode]);
+	if (name)
+		text_add_name(out, name, 0);
+	else
+		text_printf(out, "%#.16" PRIx64, frame->at.offset);
+}
+
+static void identify_symoff(struct text *out, struct subject subject)
+{
+	identify_symbol(out, subject);
+	ADD_VALUE(out, subject.frame->match.offset);
+}
+
+static int compare_symoff(struct subject a, struct subject b)
+{
+	const int by_symbol = compare_symbol(a, b);
+
+	return by_symbol ? by_symbol : COMPARE(a.frame->match.offset, b.frame->match.offset);
+}
+
+static void label_symoff(struct text *out, struct subject subject, const struct label_style *style)
+{
+	label_symbol(out, subject, style);
+	if (subject.frame->match.symbol)
+		text_printf(out, "+0x%" PRIx64, subject.frame->match.offset);
+}
+
+/* perf's "pid" is the thread, and its "tgid" the process. */
+const struct sort_key sort_keys[KEY_COUNT] = {
+	[KEY_COMM] = { "comm", "Command", NEEDS_COMM, false, identify_comm, compare_comm,
+		       label_comm },
+	[KEY_PID] = { "pid", "    Pid:Command", NEEDS_TID, false, identify_tid, compare_tid,
+		      label_tid },
+	[KEY_TID] = { "tid", "    Tid:Command", NEEDS_TID, false, identify_tid, compare_tid,
+		      label_tid },
+	[KEY_TGID] = { "tgid", "   Tgid:Command", NEEDS_PID, false, identify_pid, compare_pid,
+		       label_pid },
+	[KEY_CPU] = { "cpu", "CPU", NEEDS_CPU, false, identify_cpu, compare_cpu, label_cpu },
+	[KEY_TIME] = { "time", "Time", NEEDS_TIME, false, identify_time, compare_time, label_time },
+	[KEY_DSO] = { "dso", "Shared Object", 0, true, identify_dso, compare_dso, label_dso },
+	[KEY_SYMBOL] = { "symbol", "Symbol", 0, true, identify_symbol, compare_symbol,
+			 label_symbol },
+	[KEY_SYMOFF] = { "symoff", "Symbol Offset", 0, true, identify_symoff, compare_symoff,
+			 label_symoff },
+};

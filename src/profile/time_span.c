@@ -1,0 +1,36 @@
+#include "profile/time_span.h"
+
+#include "records/record.h"
+
+static void widen(struct time_range *span, const struct source *source, const struct chunk *chunk)
+{
+	struct record record;
+
+	for (size_t at = 0; at < chunk->size; at += record.size) {
+		record = record_at(chunk->bytes + at, source->swapped);
+
+		const struct event *event =
+			record.type == RECORD_SAMPLE ? record_event(&record, source->events) : NULL;
+		const uint64_t time = event ? record_time(&record, &event->attr) : 0;
+
+		if (time) {
+			span->first = span->first ? MIN(span->first, time) : time;
+			span->last = MAX(span->last, time);
+		}
+	}
+}
+
+struct error *time_span_measure(struct source *source, struct time_range *span)
+{
+	*span = (struct time_range){ 0 };
+	for (;;) {
+		struct chunk chunk;
+		AUTO(error) *error = source->next(source, &chunk);
+
+		if (error == &error_no_memory)
+			return TAKE(error);
+		if (error || !chunk.size)
+			return NULL;
+		widen(span, source, &chunk);
+	}
+}

@@ -1,0 +1,203 @@
+#include "views/call_graph.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define GAP "          "
+
+struct drawing {
+	struct text *out;
+	const struct call_node *nodes;
+	const struct graph_setting *setting;
+	struct text margin; /* the blanks and bars of the forks that are open */
+};
+
+uint64_t period_at_percent(uint64_t total, double percent)
+{
+	/* The slack keeps 0.5% of 1,000 at 5 in spite of rounding. */
+	const double period = ceil((double)total * percent / 100 * (1 - 1e-12));
+
+	return period < (double)total ? (uint64_t)period : total;
+}
+
+static void add_function(struct text *out, const struct frame *function)
+{
+	const char *name = function ? frame_name(function) : "[...]";
+
+	if (name)
+		text_add_name(out, name, 0);
+	else
+		text_printf(out, "%#" PRIx64, function->at.offset);
+}
+
+static void add_value(const struct drawing *drawing, struct cost cost, uint64_t whole)
+{
+	const enum graph_value value = drawing->setting->options->value;
+
+	if (value == VALUE_PERCENT)
+		text_printf(drawing->out, "%.2f%%",
+			    whole ? 100.0 * (double)cost.period / (double)whole : 0);
+	else
+		text_add_decimal(drawing->out, value == VALUE_PERIOD ? cost.period : cost.samples,
+				 0);
+}
+
+static void add_margin(const struct drawing *drawing, const char *more)
+{
+	text_add_bytes(drawing->out, drawing->margin.chars, drawing->margin.length);
+	text_add(drawing->out, more);
+}
+
+static uint32_t shown_children(const struct drawing *drawing, const struct call_node *node)
+{
+	const uint32_t limit = drawing->setting->options->print_limit;
+
+	return limit ? MIN(limit, node->child_count) : node->child_count;
+}
+
+/* The child that all of the node's samples go on to, if there is one. */
+static const struct call_node *sole_child(const struct drawing *drawing,
+					  const struct call_node *node)
+{
+	const struct call_node *child = &drawing->nodes[node->first_child];
+
+	return node->child_count == 1 && child->total.samples == node->total.samples ? child : NULL;
+}
+
+static void draw_fork(struct drawing *drawing, const struct call_node *node, uint64_t period);
+
+/* Goes on from the node's own line: down the straight stretch, and then into the fork. */
+static void draw_below(struct drawing *drawing, const struct call_node *node)
+{
+	for (const struct call_node *child; (child = sole_child(drawing, node)); node = child) {
+		add_margin(drawing, "");
+		add_function(drawing->out, child->function);
+		text_add_char(drawing->out, '\n');
+	}
+	draw_fork(drawing, node, node->total.period - node->own.period);
+}
+
+static void draw_branch_line(const struct drawing *drawing, bool is_last, struct cost cost,
+			     uint64_t whole, const struct frame *function)
+{
+	add_margin(drawing, is_last ? " --" : "|--");
+	add_value(drawing, cost, whole);
+	text_add(drawing->out, "--");
+	add_function(drawing->out, function);
+	text_add_char(drawing->out, '\n');
+}
+
+/* In the fractal form, the children's shares are of `period`, and what is not shown is summed up.
+ */
+static void draw_fork(struct drawing *drawing, const struct call_node *node, uint64_t period)
+{
+	const bool is_fractal = drawing->setting->options->form == GRAPH_FRACTAL;
+	const uint64_t whole = is_fractal ? period : drawing->setting->total_period;
+	const uint32_t count = shown_children(drawing, node);
+	const size_t margin = drawing->margin.length;
+	struct cost rest = { period, node->total.samples - node->own.samples };
+
+	for (uint32_t i = 0; i < count; i++) {
+		const struct call_node *child = &drawing->nodes[node->first_child + i];
+
+		rest.period -= child->total.period;
+		rest.samples -= child->total.samples;
+
+		const bool is_last = i == count - 1 && !(is_fractal && rest.period);
+
+		add_margin(drawing, "|" GAP "\n");
+		draw_branch_line(drawing, is_last, child->total, whole, child->function);
+		text_add(&drawing->margin, is_last ? " " GAP : "|" GAP);
+		draw_below(drawing, child);
+		drawing->margin.length = margin;
+	}
+	if (is_fractal && count && rest.period)
+		draw_branch_line(drawing, true, rest, whole, NULL);
+}
+
+static void draw_tree(struct drawing *drawing)
+{
+	const struct call_node *root = drawing->nodes, *node = root + root->first_child;
+	const size_t start = drawing->out->length;
+
+	text_add(&drawing->margin, "  " GAP);
+	if (root->child_count != 1 || node->total.period != drawing->setting->row_period) {
+		draw_fork(drawing, root, drawing->setting->row_period);
+	} else if (drawing->setting->omits_first && !sole_child(drawing, node)) {
+		draw_below(drawing, node);
+	} else {
+		node = drawing->setting->omits_first ? sole_child(drawing, node) : node;
+		add_margin(drawing, "|\n");
+		add_margin(drawing, "---");
+		add_function(drawing->out, node->function);
+		text_add_char(drawing->out, '\n');
+		text_add(&drawing->margin, "   ");
+		draw_below(drawing, node);
+	}
+	if (drawing->out->length > start)
+		text_add_char(drawing->out, '\n');
+}
+
+static void add_chain(const struct drawing *drawing, const struct call_node *node, bool is_folded)
+{
+	if (node->parent) {
+		add_chain(drawing, &drawing->nodes[node->parent], is_folded);
+		text_add_char(drawing->out, is_folded ? ';' : '\n');
+	}
+	text_add(drawing->out, is_folded ? "" : GAP "      ");
+
+	const size_t start = drawing->out->length;
+
+	add_function(drawing->out, node->function);
+	/* A Rust name such as [u8; 4] must stay one frame. */
+	for (size_t i = start; is_folded && i < drawing->out->length; i++)
+		if (drawing->out->chars[i] == ';')
+			drawing->out->chars[i] = ':';
+}
+
+/* The nodes are in an order that their contents decide, so that order breaks ties. */
+static int compare_ends(const void *first, const void *second)
+{
+	const struct call_node *a = *(const struct call_node *const *)first;
+	const struct call_node *b = *(const struct call_node *const *)second;
+
+	return a->own.period != b->own.period ? COMPARE(b->own.period, a->own.period)
+					      : COMPARE(a, b);
+}
+
+static struct error *list_chains(const struct drawing *drawing, const struct call_tree *tree)
+{
+	const struct graph_options *options = drawing->setting->options;
+	const uint64_t minimum =
+		period_at_percent(drawing->setting->total_period, options->threshold);
+	const bool is_folded = options->form == GRAPH_FOLDED;
+	AUTO_VECTOR(const struct call_node *) ends = { 0 };
+
+	vector_for_each(node, &tree->nodes)
+		if (node->own.samples && node->own.period >= minimum)
+			TRY(vector_push(&ends, node));
+	vector_sort(&ends, compare_ends);
+	if (options->print_limit)
+		ends.count = MIN(ends.count, options->print_limit);
+	vector_for_each(end, &ends) {
+		text_add(drawing->out, is_folded ? "" : GAP " ");
+		add_value(drawing, (*end)->own, drawing->setting->total_period);
+		text_add_char(drawing->out, is_folded ? ' ' : '\n');
+		add_chain(drawing, *end, is_folded);
+		text_add(drawing->out, is_folded ? "\n" : "\n\n");
+	}
+	return NULL;
+}
+
+struct error *call_graph_add_text(struct text *out, const struct call_tree *tree,
+				  const struct graph_setting *setting)
+{
+	struct drawing drawing = { out, tree->nodes.items, setting, { 0 } };
+
+	if (setting->options->form == GRAPH_FLAT || setting->options->form == GRAPH_FOLDED)
+		return list_chains(&drawing, tree);
+	draw_tree(&drawing);
+	out->failed |= drawing.margin.failed;
+	text_deinit(&drawing.margin);
+	return NULL;
+}

@@ -1,0 +1,235 @@
+#include "views/report.h"
+
+#include <inttypes.h>
+
+#include "base/threads.h"
+#include "views/report_lines.h"
+
+enum {
+	LINES_AT_ONCE = 256,
+};
+
+struct tree_builder {
+	PER_THREAD struct call_tree tree;
+};
+
+/* The lines of a table are written in parallel, a few hundred at a time. */
+struct writer {
+	const struct table *table;
+	const struct level *leaves;
+	struct call_tree_query query;
+	struct appearances *appearances; /* by row of the leaves; null if there are no graphs */
+	struct tree_builder *builders;	 /* by thread */
+	size_t first_line;
+	struct text texts[LINES_AT_ONCE];
+};
+
+uint32_t report_needs(const struct report_options *options)
+{
+	uint32_t needs =
+		options->children || options->graph.form != GRAPH_NONE ? NEEDS_CALLCHAIN : 0;
+
+	for (size_t i = 0; i < options->columns.key_count; i++)
+		needs |= sort_keys[options->columns.keys[i]].needs;
+	return needs;
+}
+
+static void writer_deinit(struct writer *writer)
+{
+	for (size_t row = 0; writer->appearances && row < writer->leaves->rows.count; row++)
+		vector_deinit(&writer->appearances[row]);
+	for (uint32_t i = 0; writer->builders && i < writer->table->options->workers; i++)
+		call_tree_deinit(&writer->builders[i].tree);
+	for (size_t i = 0; i < LINES_AT_ONCE; i++)
+		text_deinit(&writer->texts[i]);
+	free(writer->appearances);
+	free(writer->builders);
+}
+
+static struct error *prepare_graphs(struct writer *writer)
+{
+	const struct table *table = writer->table;
+	const struct graph_options *graph = &table->options->graph;
+	const size_t rows = writer->leaves->rows.count + 1;
+	AUTO_FREE bool *wanted = calloc(rows, sizeof(*wanted));
+
+	writer->query.from_callers = graph->order == ORDER_BY_MODE ? table->options->children
+								   : graph->order == ORDER_CALLER;
+	if (graph->form == GRAPH_FRACTAL)
+		writer->query.minimum_share = graph->threshold / 100;
+	else
+		writer->query.minimum_period =
+			period_at_percent(table->totals.items[0].period, graph->threshold);
+
+	TRY(allocated(wanted));
+	TRY(allocated(writer->appearances = calloc(rows, sizeof(*writer->appearances))));
+	TRY(allocated(writer->builders = threads_allocate(table->options->workers,
+							  sizeof(*writer->builders))));
+	vector_for_each(line, &table->lines)
+		if (line->row && line->row->level == writer->leaves)
+			wanted[line->row->number] =
+				table_row_period(line->row, 0) >= writer->query.minimum_period;
+	return histogram_find_appearances(writer->leaves->histogram, wanted,
+					  writer->query.from_callers, writer->appearances);
+}
+
+static struct error *write_line(void *context, uint32_t thread, size_t slot)
+{
+	struct writer *writer = context;
+	const struct table *table = writer->table;
+	const struct report_options *options = table->options;
+	const struct table_line *line = &table->lines.items[writer->first_line + slot];
+	const struct table_row *row = line->row;
+	struct text *out = &writer->texts[slot];
+
+	table_add_line(out, table, line);
+	if (!writer->appearances || !row || row->level != writer->leaves ||
+	    !writer->appearances[row->number].count)
+		return NULL;
+
+	struct call_tree *tree = &writer->builders[thread].tree;
+	const struct graph_setting setting = {
+		.options = &options->graph,
+		.total_period = table->totals.items[0].period,
+		.row_period = table_row_period(row, 0),
+		.omits_first = !writer->query.from_callers && !options->has_fields &&
+			       options->columns.key_count && options->columns.keys[0] == KEY_SYMBOL,
+	};
+
+	TRY(call_tree_build(tree, writer->leaves->histogram, &writer->appearances[row->number],
+			    &writer->query));
+	return call_graph_add_text(out, tree, &setting);
+}
+
+static struct error *print_lines(const struct table *table, struct text *out, int fd)
+{
+	CLEANUP(writer_deinit)
+	struct writer writer = { .table = table, .leaves = &table->levels[table->level_count - 1] };
+	const bool has_graphs = table->options->graph.form != GRAPH_NONE;
+
+	if (has_graphs)
+		TRY(prepare_graphs(&writer));
+	for (; writer.first_line < table->lines.count; writer.first_line += LINES_AT_ONCE) {
+		const size_t count = MIN(LINES_AT_ONCE, table->lines.count - writer.first_line);
+
+		TRY(threads_for_each(has_graphs ? table->options->workers : 1, count, write_line,
+				     &writer));
+		for (struct text *text = writer.texts; text < writer.texts + count; text++) {
+			TRY(text_status(text));
+			text_add_bytes(out, text->chars, text->length);
+			text->length = 0;
+			if (out->length > 64 * KIB)
+				TRY(text_flush(out, fd));
+		}
+	}
+	return NULL;
+}
+
+static void add_events_name(struct text *out, const struct table *table,
+			    const struct events *events)
+{
+	const struct event *leader = events->items[table->first_event];
+	const bool has_braces = table->event_count > 1 && leader->group_size > 1;
+	const size_t start = out->length;
+
+	if (has_braces)
+		text_printf(out, "%s { ", leader->group_name ? leader->group_name : "anon group");
+	vector_for_each(member, &table->members)
+		text_printf(out, "%s%s", member == table->members.items ? "" : ", ",
+			    events->items[table->first_event + *member]->name);
+	text_add(out, has_braces ? " }" : "");
+	text_defuse_from(out, start);
+}
+
+static void add_summary(struct text *out, const struct table *table, const struct events *events)
+{
+	const char *unit = " KMG";
+	struct cost sum = { 0 };
+
+	vector_for_each(total, &table->totals)
+		cost_add(&sum, *total);
+	for (; sum.samples > 1000 && unit[1]; sum.samples /= 1000)
+		unit++;
+	text_printf(out, "# Samples: %" PRIu64 "%c of event%s '", sum.samples, *unit,
+		    table->event_count > 1 ? "s" : "");
+	add_events_name(out, table, events);
+	text_add_char(out, '\'');
+	if (table->options->times)
+		text_printf(out, " (time slices: %s)", table->options->times);
+	text_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", sum.period);
+}
+
+static uint32_t count_table_events(const struct report_options *options,
+				   const struct events *events, uint32_t first)
+{
+	bool has_groups = false;
+
+	if (options->grouping == GROUP_NEVER)
+		return 1;
+	vector_for_each(event, events)
+		has_groups |= (*event)->group_size > 1;
+	if (!has_groups && options->grouping == GROUP_ALWAYS)
+		return (uint32_t)events->count;
+	return MAX(events->items[first]->group_size, 1);
+}
+
+static bool has_samples(const struct profile *profile, uint32_t first, uint32_t count)
+{
+	for (uint32_t event = first; event < first + count; event++)
+		if (profile->totals[event].samples)
+			return true;
+	return false;
+}
+
+/* A filter of one name would make a column of that name alone, so it becomes a remark. */
+static void hide_constant_columns(struct text *out, struct report_options *options)
+{
+	const struct {
+		enum sort_key_id key;
+		const struct strings *names;
+	} filters[] = {
+		{ KEY_COMM, &options->filter->comms },
+		{ KEY_DSO, &options->filter->dsos },
+		{ KEY_SYMBOL, &options->filter->symbols },
+	};
+
+	for (size_t i = 0; !options->hierarchy && i < COUNT_OF(filters); i++) {
+		if (filters[i].names->all.count != 1 ||
+		    !columns_hide(&options->columns, filters[i].key) || options->quiet)
+			continue;
+		text_printf(out, "# %s: ", sort_keys[filters[i].key].name);
+		text_add_name(out, filters[i].names->all.items[0], 0);
+		text_add_char(out, '\n');
+	}
+}
+
+struct error *report_print(const struct report_options *asked, const struct profile *profile,
+			   const struct events *events, uint64_t lost_samples, int output_fd)
+{
+	struct report_options options = *asked;
+	AUTO_TEXT out = { 0 };
+
+	hide_constant_columns(&out, &options);
+	if (!options.quiet)
+		text_printf(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", lost_samples);
+	for (uint32_t first = 0, count; first < events->count; first += count) {
+		count = count_table_events(&options, events, first);
+		if (!has_samples(profile, first, count))
+			continue;
+
+		CLEANUP(table_deinit)
+		struct table table = { .options = &options,
+				       .profile = profile,
+				       .first_event = first,
+				       .event_count = count };
+
+		TRY(table_build(&table));
+		if (!options.quiet) {
+			add_summary(&out, &table, events);
+			table_add_titles(&out, &table);
+		}
+		TRY(print_lines(&table, &out, output_fd));
+		text_add(&out, "\n\n");
+	}
+	return text_flush(&out, output_fd);
+}

@@ -1,0 +1,32 @@
+/* `report --stdio`: a table for each event or group, in perf's layout. */
+#pragma once
+
+#include "views/call_graph.h"
+#include "views/columns.h"
+
+enum grouping {
+	GROUP_AS_RECORDED,
+	GROUP_ALWAYS, /* all events share one table, if the recording has no groups */
+	GROUP_NEVER,
+};
+
+struct report_options {
+	struct columns columns;
+	struct graph_options graph;
+	const struct filter *filter;
+	const char *times;	      /* as the user gave them, or null */
+	const char *separator;	      /* or null */
+	uint32_t widths[MAX_COLUMNS]; /* by position; 0 to fit the contents */
+	enum grouping grouping;
+	double percent_limit;
+	bool children, hierarchy, quiet, nanoseconds, hide_unresolved;
+	bool is_relative; /* shares are of what the filters let through */
+	bool has_fields;  /* -F was given */
+	uint32_t workers;
+};
+
+/* What the profile has to keep apart for this report: a set of enum profile_need. */
+uint32_t report_needs(const struct report_options *options);
+
+FALLIBLE report_print(const struct report_options *options, const struct profile *profile,
+		      const struct events *events, uint64_t lost_samples, int output_fd);
