@@ -24,8 +24,9 @@ set(source_warnings -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototyp
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libelf libtraceevent libxxhash libzstd zlib)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET json-c libelf libtraceevent libxxhash libzstd zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_path(PFM_HEADERS perfmon/pfmlib.h REQUIRED) # the library is loaded on first use
 
 # Everything below the command line, which the unit tests link too.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)

@@ -1,6 +1,7 @@
 #include "pmu/catalog.h"
 
 #include "pmu/builtin.h"
+#include "pmu/vendor.h"
 
 static bool counts_type(const struct pmu *pmu, uint32_t type)
 {
@@ -27,11 +28,11 @@ struct error *catalog_find(struct pmus *pmus, struct pmu *pmu, struct slice name
 			   enum event_sources sources, struct arena *arena,
 			   struct named_event *event)
 {
-	(void)pmus;
 	*event = (struct named_event){ 0 };
 	if (sources & FROM_KERNEL)
 		TRY(find_in_kernel(pmu, name, arena, event));
-	return NULL;
+	return sources & FROM_VENDOR && !event->name ? vendor_find_event(pmus, pmu, name, event)
+						     : NULL;
 }
 
 static struct error *list_in_kernel(struct pmu *pmu, struct arena *arena,
@@ -71,8 +72,9 @@ struct error *catalog_list(struct pmus *pmus, struct pmu *pmu, enum event_source
 {
 	const size_t first = events->count;
 
-	(void)pmus;
 	if (sources & FROM_KERNEL)
 		TRY(list_in_kernel(pmu, arena, events));
+	if (sources & FROM_VENDOR)
+		TRY(vendor_list_events(pmus, pmu, events));
 	return drop_shadowed(pmu, first, events);
 }

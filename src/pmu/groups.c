@@ -38,6 +38,15 @@ static struct error *role_of(const struct request *request, enum role *role)
 	return NULL;
 }
 
+struct error *request_is_topdown(const struct request *request, bool *is_topdown)
+{
+	enum role role;
+
+	TRY(role_of(request, &role));
+	*is_topdown = role != ROLE_OTHER;
+	return NULL;
+}
+
 /* Top-down events that were given in no group make one, where the first of them stands. */
 static struct error *gather_topdown(struct requests *requests, size_t first)
 {

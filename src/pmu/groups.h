@@ -10,5 +10,8 @@
 
 #include "pmu/terms.h"
 
+/* Whether it is "slots", or one of the events that "slots" must lead. */
+FALLIBLE request_is_topdown(const struct request *request, bool *is_topdown);
+
 /* Orders the requests from `first` on, and gives them their indexes, leaders and group sizes. */
 FALLIBLE groups_arrange(struct resolver *resolver, struct requests *requests, size_t first);

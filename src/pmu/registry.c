@@ -1,6 +1,7 @@
 #include "pmu/registry.h"
 
 #include "pmu/sysfs.h"
+#include "pmu/vendor.h"
 
 struct pmus {
 	struct pmus_options options;
@@ -11,6 +12,7 @@ struct pmus {
 	struct pmu_list cores, all;
 	bool folders_listed, cores_complete, all_complete;
 	bool extended_tried, extended;
+	struct vendor *vendor;
 };
 
 static const struct {
@@ -48,6 +50,7 @@ void pmus_destroy(struct pmus *pmus)
 	vector_deinit(&pmus->cores);
 	vector_deinit(&pmus->all);
 	vector_deinit(&pmus->folders);
+	vendor_destroy(pmus->vendor);
 	arena_deinit(&pmus->arena);
 	free(pmus);
 }
@@ -55,6 +58,19 @@ void pmus_destroy(struct pmus *pmus)
 const struct pmus_options *pmus_options(const struct pmus *pmus)
 {
 	return &pmus->options;
+}
+
+struct vendor **pmus_vendor(struct pmus *pmus)
+{
+	return &pmus->vendor;
+}
+
+bool pmus_support(const struct pmus *pmus, const struct attr *attr)
+{
+	const struct pmus_options *options = &pmus->options;
+
+	return (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE) ||
+	       !options->can_open || options->can_open(options->context, attr);
 }
 
 static struct pmu *with_name(const struct pmu_list *list, const char *name)
@@ -180,19 +196,18 @@ struct error *pmus_all(struct pmus *pmus, const struct pmu_list **all)
 
 struct error *pmus_use_extended_types(struct pmus *pmus, bool *extended)
 {
-	const struct pmus_options *options = &pmus->options;
 	const struct pmu_list *cores;
 
 	if (!pmus->extended_tried) {
 		TRY(pmus_cores(pmus, &cores));
 		pmus->extended = cores->count > 1;
-		for (size_t i = 0; i < cores->count && pmus->extended && options->can_open; i++) {
+		for (size_t i = 0; i < cores->count && pmus->extended; i++) {
 			const struct attr cycles = {
 				.type = PERF_TYPE_HARDWARE,
 				.config = (uint64_t)cores->items[i]->type << PERF_PMU_TYPE_SHIFT,
 			};
 
-			pmus->extended = options->can_open(options->context, &cycles);
+			pmus->extended = pmus_support(pmus, &cycles);
 		}
 		pmus->extended_tried = true;
 	}

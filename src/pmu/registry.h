@@ -43,6 +43,8 @@ const struct pmus_options *pmus_options(const struct pmus *pmus);
 FALLIBLE pmus_all(struct pmus *pmus, const struct pmu_list **all);
 /* Never empty. Two or more make a hybrid machine. */
 FALLIBLE pmus_cores(struct pmus *pmus, const struct pmu_list **cores);
+/* Only a trial open tells whether a PMU has a generic event. Any other is taken as supported. */
+bool pmus_support(const struct pmus *pmus, const struct attr *attr);
 /* Whether generic hardware and cache events name their PMU in the upper half of the config. */
 FALLIBLE pmus_use_extended_types(struct pmus *pmus, bool *extended);
 

@@ -48,7 +48,7 @@ static void shorten(struct requests *requests, size_t count)
 
 struct error *requests_parse(struct requests *requests, struct pmus *pmus, const char *text)
 {
-	struct resolver resolver = { pmus, &requests->arena, text };
+	struct resolver resolver = { .pmus = pmus, .arena = &requests->arena, .fault = text };
 	const size_t first = requests->count;
 	struct error *error = add_items(&resolver, text, requests);
 

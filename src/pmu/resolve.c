@@ -69,9 +69,8 @@ static struct error *set_names(const struct resolution *work, bool names_pmu,
 	if (request->terms.name)
 		request->name = request->terms.name;
 	else if (request->tracepoint_name)
-		request->name = arena_printf(arena, "%s:%s%s%.*s", request->tracepoint_system,
-					     request->tracepoint_name, modifiers.length ? ":" : "",
-					     SLICE_ARGS(modifiers));
+		request->name = arena_printf(arena, "%s:%s", request->tracepoint_system,
+					     request->tracepoint_name);
 	else
 		request->name = arena_string(arena, syntax->text.chars, syntax->text.length);
 	request->qualified_name = request->name;
@@ -205,6 +204,8 @@ static struct error *unknown_name(const struct resolution *work)
 	const struct pmu_list *all;
 
 	TRY(pmus_all(pmus, &all));
+	if (work->resolver->is_probing)
+		return not_found(error_create("unknown event"));
 	vector_for_each(pmu, all) {
 		if (syntax->terms.chars)
 			suggestion_consider(&suggestion, (*pmu)->name);

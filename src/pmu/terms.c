@@ -282,6 +282,8 @@ static struct error *apply_event_terms(struct encoder *encoder, struct slice ter
 
 		TRY(slice_equals(term.value, "?") ? need_parameter(encoder, term.name)
 						  : apply_plain(encoder, term, &known));
+		if (!known && encoder->request->pmu->is_assumed)
+			return error_create("this machine has no hardware PMU");
 		if (!known)
 			return error_create("it needs the term '%.*s', which PMU '%s' lacks",
 					    SLICE_ARGS(term.name), encoder->request->pmu->name);

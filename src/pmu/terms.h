@@ -8,6 +8,7 @@ struct resolver {
 	struct pmus *pmus;
 	struct arena *arena; /* for strings that requests keep */
 	const char *fault;   /* after an error: where in the text */
+	bool is_probing;     /* an unknown name is no mistake, so look for no better one */
 };
 
 /* Returns the error, having noted where it is. */

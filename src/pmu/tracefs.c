@@ -94,14 +94,45 @@ struct error *tracefs_match(const char *root, const char *system, const char *na
 	return NULL;
 }
 
-struct error *tracefs_read_id(const char *root, struct tracepoint tracepoint, uint64_t *id)
+static struct error *load(const char *root, struct tracepoint tracepoint, const char *file,
+			  struct text *contents)
 {
 	AUTO_TEXT path = { 0 };
+
+	text_printf(&path, "%s/events/%s/%s/%s", root, tracepoint.system, tracepoint.name, file);
+	TRY(text_status(&path));
+	return with_cure(file_load(text_string(&path), MIB, contents), root);
+}
+
+struct error *tracefs_read_id(const char *root, struct tracepoint tracepoint, uint64_t *id)
+{
 	AUTO_TEXT line = { 0 };
 
-	text_printf(&path, "%s/events/%s/%s/id", root, tracepoint.system, tracepoint.name);
-	TRY(text_status(&path));
-	TRY(with_cure(file_load(text_string(&path), KIB, &line), root));
+	TRY(load(root, tracepoint, "id", &line));
 	return error_add_context(slice_to_u64(slice_trim(slice_of(text_string(&line))), 10, id),
-				 "%s", text_string(&path));
+				 "the id of %s:%s", tracepoint.system, tracepoint.name);
+}
+
+struct error *tracefs_describe(const char *root, struct tracepoint tracepoint, struct arena *arena,
+			       const char **description)
+{
+	AUTO_TEXT format = { 0 };
+	AUTO_TEXT fields = { 0 };
+
+	*description = NULL;
+	TRY(load(root, tracepoint, "format", &format));
+	for (struct slice rest = slice_of(text_string(&format)), line;
+	     slice_split(&rest, "\n", &line);) {
+		struct slice field;
+
+		if (!slice_skip(&line, "\tfield:") || !slice_split(&line, ";", &field) ||
+		    memmem(field.chars, field.length, " common_", strlen(" common_")))
+			continue;
+		text_printf(&fields, "%s%.*s",
+			    fields.length ? ", " : "Fields: ", SLICE_ARGS(field));
+	}
+	TRY(text_status(&fields));
+	return fields.length
+		       ? allocated(*description = arena_string(arena, fields.chars, fields.length))
+		       : NULL;
 }

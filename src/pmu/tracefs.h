@@ -20,3 +20,6 @@ FALLIBLE tracefs_match(const char *root, const char *system, const char *name, s
 		       struct tracepoints *matches);
 /* The config of its attr. */
 FALLIBLE tracefs_read_id(const char *root, struct tracepoint tracepoint, uint64_t *id);
+/* Its own fields, by which --filter can choose: "Fields: int pid, char comm[16]"; or null. */
+FALLIBLE tracefs_describe(const char *root, struct tracepoint tracepoint, struct arena *arena,
+			  const char **description);

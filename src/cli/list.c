@@ -1,0 +1,133 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/machine_pmus.h"
+#include "cli/terminal.h"
+#include "views/list.h"
+
+#define SETTINGS list_settings
+struct list_settings {
+	struct inventory_options choice;
+	struct list_style style;
+	bool json, raw_dump;
+	const char *output, *vendor_folder;
+};
+
+struct operands {
+	VECTOR_MEMBERS(const char *);
+};
+
+static const struct option_spec options[] = {
+	OPTION_FLAG('d', "desc", style.descriptions, "describe each event (the default)"),
+	OPTION_FLAG('v', "long-desc", style.long_descriptions,
+		    "describe at length, and show each unit of an uncore PMU"),
+	OPTION_FLAG(0, "details", style.details, "show encodings, and the expressions of metrics"),
+	OPTION_FLAG(0, "deprecated", choice.deprecated, "include deprecated events"),
+	OPTION(0, "unit", "PMU", option_set_string, choice.pmu, "show only what this PMU has"),
+	OPTION_FLAG('j', "json", json, "print JSON"),
+	OPTION_FLAG(0, "raw-dump", raw_dump, "print just the names, between blanks"),
+	OPTION('o', "output", "FILE", option_set_string, output, "write to this file"),
+	OPTION_VENDOR_EVENTS(vendor_folder),
+	OPTIONS_END,
+};
+
+static size_t columns_of(int fd)
+{
+	struct winsize size;
+
+	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+}
+
+static struct error *explain_nothing(struct pmus *pmus, const char *word)
+{
+	const struct pmu_list *cores;
+
+	TRY(pmus_cores(pmus, &cores));
+	notice(&terminal_notices, "nothing matches '%s'%s", word,
+	       cores->items[0]->is_assumed ? "; note that this machine has no hardware PMU" : "");
+	return NULL;
+}
+
+/* Options may stand anywhere: each operand takes the place of the command's name in turn. */
+static struct error *parse(struct invocation *call, struct list_settings *settings,
+			   struct operands *words)
+{
+	for (;;) {
+		TRY(options_parse(call, settings));
+		if (!call->argc)
+			return NULL;
+		TRY(vector_push(words, call->argv[0]));
+	}
+}
+
+static struct error *gather(const struct operands *words, const struct list_settings *settings,
+			    struct pmus *pmus, struct inventory *inventory)
+{
+	if (!words->count) {
+		TRY(inventory_add(inventory, pmus, &settings->choice, NULL));
+		return inventory->count ? NULL : explain_nothing(pmus, settings->choice.pmu);
+	}
+	vector_for_each(word, words) {
+		const size_t before = inventory->count;
+
+		if (strcmp(*word, "sdt") == 0)
+			return error_create("'sdt' is a kind of event of perf's that brisk lacks");
+		TRY(inventory_add(inventory, pmus, &settings->choice, *word));
+		if (inventory->count == before)
+			TRY(explain_nothing(pmus, *word));
+	}
+	return NULL;
+}
+
+static struct error *print(const struct inventory *inventory, struct list_settings *settings)
+{
+	const char *path = settings->output;
+	AUTO_CLOSE const int file =
+		path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+	AUTO_TEXT out = { 0 };
+
+	if (path && file < 0)
+		return error_from_errno(errno, "cannot create %s", path);
+	settings->style.columns = columns_of(path ? file : STDOUT_FILENO);
+	if (settings->json)
+		list_as_json(&out, inventory);
+	else if (settings->raw_dump)
+		list_as_names(&out, inventory);
+	else
+		list_as_text(&out, inventory, &settings->style);
+	TRY(text_status(&out));
+	return path ? file_write(file, out.chars, out.length, path)
+		    : text_flush(&out, STDOUT_FILENO);
+}
+
+static struct error *run(struct invocation *call)
+{
+	struct list_settings settings = { .style.descriptions = true };
+	CLEANUP(free_indirect) struct operands words = { 0 };
+	AUTO(pmus) *pmus = NULL;
+	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
+
+	TRY(parse(call, &settings, &words));
+	settings.choice.every_unit = settings.json || settings.style.long_descriptions;
+	settings.choice.tracepoint_ids = settings.json || settings.style.details;
+	settings.choice.tracepoint_fields = settings.style.long_descriptions && !settings.raw_dump;
+	TRY(machine_pmus_create(settings.vendor_folder, &pmus));
+	TRY(gather(&words, &settings, pmus, &inventory));
+	return print(&inventory, &settings);
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "Show the events and metrics of this machine",
+	.operands = "[hw|sw|cache|pmu|tracepoint|metric|metricgroup|SYSTEM:GLOB|GLOB]...",
+	.examples = "brisk list\n"
+		    "brisk list -v 'sched:*'\n"
+		    "brisk list --details br_misp\n"
+		    "brisk list --vendor-events ~/perfmon metric\n",
+	.options = options,
+	.lacking = "--debug",
+	.run = run,
+};
