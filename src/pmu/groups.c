@@ -77,6 +77,8 @@ static int compare_members(const void *left, const void *right)
 	int order = COMPARE(a->label, b->label);
 
 	if (!order && a->pmu != b->pmu)
+		order = COMPARE(b->pmu->is_core, a->pmu->is_core);
+	if (!order && a->pmu != b->pmu)
 		order = strcmp(a->pmu->name, b->pmu->name);
 	if (!order)
 		order = COMPARE(b->leads, a->leads);
@@ -106,41 +108,50 @@ static struct error *add_slots(struct resolver *resolver, struct requests *reque
 	return NULL;
 }
 
-/* Decides which PMU each member of one group goes with, and whether "slots" is to lead. */
-static struct error *plan_group(struct resolver *resolver, struct requests *requests,
-				struct member *group, size_t size, struct members *added)
+/* Decides which PMU each member of one group goes with. */
+static struct error *assign_pmus(struct pmus *pmus, struct member *group, size_t size)
 {
-	const struct request *topdown = NULL;
-	const struct pmu *hardware = NULL;
-	struct member *slots = NULL;
+	struct pmu *first = NULL, *software;
 
+	TRY(pmus_find(pmus, "software", &software));
+	for (size_t i = 0; i < size && !first; i++)
+		if (!pmu_is_software(group[i].request->pmu) && !group[i].request->tool)
+			first = group[i].request->pmu;
+	if (!first)
+		first = software;
 	for (struct member *member = group; member < group + size; member++) {
 		const struct request *request = member->request;
+
+		if (!request->tool && (request->modifiers.keep_group || pmu_has_aux_area(first)))
+			member->pmu = first;
+		else if (pmu_is_software(request->pmu))
+			member->pmu = first->is_core ? first : software;
+		else
+			member->pmu = request->pmu;
+	}
+	return NULL;
+}
+
+static struct error *let_slots_lead(struct resolver *resolver, struct requests *requests,
+				    struct member *group, size_t size, struct members *added)
+{
+	const struct member *topdown = NULL;
+
+	for (struct member *member = group; member < group + size; member++) {
 		enum role role;
 
-		TRY(role_of(request, &role));
+		TRY(role_of(member->request, &role));
+		if (role == ROLE_SLOTS) {
+			member->leads = true;
+			return NULL;
+		}
 		if (role == ROLE_TOPDOWN && !topdown)
-			topdown = request;
-		if (role == ROLE_SLOTS && !slots)
-			slots = member;
-		if (!hardware && !pmu_is_software(request->pmu) && !request->tool)
-			hardware = request->pmu;
+			topdown = member;
 	}
-	if (!hardware)
-		hardware = group->request->pmu;
-	for (struct member *member = group; member < group + size; member++) {
-		const struct request *request = member->request;
-		const bool follows = pmu_is_software(request->pmu) ||
-				     request->modifiers.keep_group || pmu_has_aux_area(hardware);
-
-		member->pmu = follows && !request->tool ? hardware : request->pmu;
-	}
-	if (slots)
-		slots->leads = true;
-	if (slots || !topdown)
+	if (!topdown)
 		return NULL;
-	TRY(add_slots(resolver, requests, topdown));
-	return vector_push(added, (struct member){ *vector_last(requests), topdown->leader,
+	TRY(add_slots(resolver, requests, topdown->request));
+	return vector_push(added, (struct member){ *vector_last(requests), topdown->label,
 						   topdown->pmu, true, 0 });
 }
 
@@ -191,7 +202,8 @@ struct error *groups_arrange(struct resolver *resolver, struct requests *request
 	vector_sort(&members, compare_members);
 	for (size_t start = 0, size; start < members.count; start += size) {
 		size = run_length(&members, start);
-		TRY(plan_group(resolver, requests, &members.items[start], size, &added));
+		TRY(assign_pmus(resolver->pmus, &members.items[start], size));
+		TRY(let_slots_lead(resolver, requests, &members.items[start], size, &added));
 	}
 	vector_for_each(member, &added)
 		TRY(vector_push(&members, *member));

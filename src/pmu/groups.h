@@ -1,7 +1,8 @@
 /*
  * Makes groups that the kernel will take. It wants each group on one hardware PMU, so a group
- * that spans several is split; software events stay with the first. It also wants Intel's
- * top-down events in a group that "slots" leads, so that one is moved there, or added.
+ * that spans several is split; software events stay with the first if that is a core PMU. It also
+ * wants Intel's top-down events in a group that "slots" leads, so that one is moved there, or
+ * added.
  *
  * While a text is being parsed, the `leader` of a request is just a label that the members of a
  * group share, and `group_size` is 1 in all of them.

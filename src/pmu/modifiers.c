@@ -5,7 +5,12 @@ enum {
 	MAX_PRECISE_IP = 3,
 };
 
-/* The first of u, k and h excludes the other levels, and each further one lets its own in. */
+/* The first of u, k and h excludes the others, and each further one lets its own in. G and H too.
+ */
+struct narrowed {
+	bool levels, sides;
+};
+
 static void include_level(struct request *request, char letter, bool *narrowed)
 {
 	struct attr *attr = &request->attr;
@@ -18,13 +23,13 @@ static void include_level(struct request *request, char letter, bool *narrowed)
 	attr->exclude_hv = attr->exclude_hv && letter != 'h';
 }
 
-static void include_side(struct request *request, char letter)
+static void include_side(struct request *request, char letter, bool *narrowed)
 {
 	struct attr *attr = &request->attr;
 
-	if (!request->modifiers.guest_given)
+	if (!*narrowed)
 		attr->exclude_guest = attr->exclude_host = true;
-	request->modifiers.guest_given = true;
+	*narrowed = request->modifiers.guest_given = true;
 	attr->exclude_guest = attr->exclude_guest && letter != 'G';
 	attr->exclude_host = attr->exclude_host && letter != 'H';
 }
@@ -41,7 +46,7 @@ static struct error *ask_most_precise(struct request *request)
 	return NULL;
 }
 
-static struct error *apply(char letter, struct request *request, bool *narrowed)
+static struct error *apply(char letter, struct request *request, struct narrowed *narrowed)
 {
 	struct modifiers *modifiers = &request->modifiers;
 	struct attr *attr = &request->attr;
@@ -50,11 +55,11 @@ static struct error *apply(char letter, struct request *request, bool *narrowed)
 	case 'u':
 	case 'k':
 	case 'h':
-		include_level(request, letter, narrowed);
+		include_level(request, letter, &narrowed->levels);
 		return NULL;
 	case 'G':
 	case 'H':
-		include_side(request, letter);
+		include_side(request, letter, &narrowed->sides);
 		return NULL;
 	case 'p':
 		if (attr->precise_ip == MAX_PRECISE_IP)
@@ -84,7 +89,8 @@ struct error *modifiers_apply(struct resolver *resolver, struct slice letters,
 			      struct request *request)
 {
 	const struct attr *attr = &request->attr;
-	bool narrowed = attr->exclude_user || attr->exclude_kernel || attr->exclude_hv;
+	struct narrowed narrowed = { attr->exclude_user || attr->exclude_kernel || attr->exclude_hv,
+				     attr->exclude_guest || attr->exclude_host };
 
 	for (size_t i = 0; i < letters.length; i++) {
 		const struct slice here = { letters.chars + i, 1 };

@@ -83,7 +83,7 @@ bool pmu_is_software(const struct pmu *pmu)
 bool pmu_has_aux_area(const struct pmu *pmu)
 {
 	return strcmp(pmu->name, "intel_pt") == 0 || strcmp(pmu->name, "intel_bts") == 0 ||
-	       strcmp(pmu->name, "cs_etm") == 0 || starts_with(pmu->name, "arm_spe");
+	       strcmp(pmu->name, "cs_etm") == 0;
 }
 
 /* Units are numbered, or named by their address. Two hex digits may be a word: cpum_cf. */

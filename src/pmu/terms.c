@@ -255,6 +255,8 @@ static struct error *apply_plain(struct encoder *encoder, struct term term, bool
 	}
 	TRY(pmu_find_format(encoder->request->pmu, term.name, &format));
 	*known = format != NULL;
+	if (format && !term.value.chars && pmu_format_maximum(format) > 1)
+		return error_create("term '%s' needs a value", format->name);
 	if (format) {
 		TRY(parse_number(format->name, term.value, pmu_format_maximum(format), &number));
 		pmu_format_add(format, number, &encoder->from_formats);
