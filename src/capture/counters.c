@@ -112,8 +112,8 @@ static struct error *open_descriptor(struct opener *opener, struct attempt *atte
 
 	for (;;) {
 		counter->attr.size = attr_smallest_size(&counter->attr);
-		if (counters->show_attr && !counter->descriptors.count)
-			counters->show_attr(counter);
+		if (counters->watcher.show && !counter->descriptors.count)
+			counters->watcher.show(counters->watcher.context, counter);
 		*fd = kernel->open(kernel->context, &counter->attr, attempt->place);
 		if (*fd >= 0 || *fd == -ESRCH)
 			return NULL;
@@ -179,6 +179,29 @@ static void dissolve_group(struct counters *counters, uint32_t first)
 			member->attr.freq = leader.freq;
 		}
 	}
+}
+
+struct error *counters_add_requests(struct counters *counters, const struct requests *requests)
+{
+	vector_for_each(item, requests) {
+		const struct request *request = *item;
+		struct counter counter = {
+			.attr = request->attr,
+			.name = request->name,
+			.filter = request->filter,
+			.leader = request->leader,
+			.weak = request->modifiers.weak_group,
+			.cpus = request->cpus.count ? &request->cpus : NULL,
+			.ignores_scope = request->pmu->is_uncore && !request->pmu->is_core,
+			.precise_max = request->modifiers.most_precise,
+			.skipped = request->tool != TOOL_NONE,
+		};
+
+		if (counter.precise_max)
+			counter.attr.precise_ip = MIN(request->modifiers.max_precise, 3U) & 3U;
+		TRY(vector_push(counters, counter));
+	}
+	return NULL;
 }
 
 static void raise_descriptor_limit(void)

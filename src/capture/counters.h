@@ -11,6 +11,7 @@
 #include "base/arena.h"
 #include "capture/probe.h"
 #include "capture/target.h"
+#include "pmu/request.h"
 
 /* One open event. */
 struct descriptor {
@@ -43,19 +44,26 @@ struct counter {
 	struct error *failure;
 };
 
+/* Is shown each attr before the kernel is. Zeroed means that nobody watches. */
+struct attr_watcher {
+	void (*show)(void *context, const struct counter *counter);
+	void *context;
+};
+
 /* Fill in the first group of members, add the counters, and open them. */
 struct counters {
 	const struct kernel *kernel;
 	const struct notices *notices;
 	/* Follow threads on each CPU separately, which rings need if the events are inherited. */
 	bool per_cpu;
-	/* If not null, is shown each attr before the kernel is. */
-	void (*show_attr)(const struct counter *counter);
+	struct attr_watcher watcher;
 
 	VECTOR_MEMBERS(struct counter);
 	struct arena arena; /* changed names */
 };
 
+/* Adds a counter for each request, in order, to an empty list. The requests must outlive it. */
+FALLIBLE counters_add_requests(struct counters *counters, const struct requests *requests);
 /* Also raises RLIMIT_NOFILE as far as it goes, so prepare the workload first. */
 FALLIBLE counters_open(struct counters *counters, const struct scope *scope);
 void counters_deinit(struct counters *counters);

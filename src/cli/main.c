@@ -5,7 +5,7 @@
 #include "cli/terminal.h"
 
 static const struct command *const commands[] = {
-	&report_command, &script_command,	&list_command,
+	&record_command, &report_command,	&script_command,  &list_command,
 	&evlist_command, &buildid_list_command, &version_command,
 };
 

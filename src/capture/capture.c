@@ -1,0 +1,292 @@
+#include "capture/capture.h"
+
+#include "capture/existing.h"
+#include "capture/identities.h"
+#include "capture/kernel_maps.h"
+#include "capture/rings.h"
+#include "records/encode.h"
+
+struct capture {
+	const struct capture_options *options;
+	const struct scope *scope;
+	struct counters counters;
+	const struct counter *dummy; /* null if the first event carries the side band */
+	struct events events;	     /* the counters that have a place to count */
+	struct rings rings;
+	struct kernel_maps kernel_maps;
+	struct identities identities;
+	struct tally tally;
+	uint64_t reported_overflows; /* the part of tally.lost that LOST records told of */
+};
+
+/* Looks at records on their way to another sink. */
+struct inspection {
+	struct capture *capture;
+	const struct sink *next;
+};
+
+static struct error *add_event(struct capture *capture, const struct counter *counter,
+			       const struct requests *requests)
+{
+	const size_t index = (size_t)(counter - capture->counters.items);
+	struct events *events = &capture->events;
+	struct event *event = NULL;
+
+	TRY(events_add(events, &counter->attr, &event));
+	event->name = counter->name;
+	vector_for_each(descriptor, &counter->descriptors)
+		TRY(events_add_id(events, event, descriptor->id));
+	if (counter->leader == index)
+		return NULL;
+
+	/* A member has a place only if its leader has, so the event before is of its group. */
+	struct event *leader = events->items[events->items[event->index - 1]->leader];
+
+	event->leader = leader->index;
+	leader->group_size = event->index - leader->index + 1;
+	leader->group_name = requests->items[counter->leader]->group_name;
+	return NULL;
+}
+
+static struct error *list_events(struct capture *capture, const struct requests *requests)
+{
+	bool has_sampler = false;
+
+	for (size_t i = 0; i < capture->counters.count; i++) {
+		const struct counter *counter = &capture->counters.items[i];
+
+		if (i == requests->count)
+			capture->dummy = counter;
+		if (counter->descriptors.count)
+			TRY(add_event(capture, counter, requests));
+		has_sampler |= counter->descriptors.count && i < requests->count;
+	}
+	return has_sampler ? NULL
+			   : error_create("none of the chosen CPUs can count %s",
+					  requests->items[0]->name);
+}
+
+static struct error *read_kernel_maps(struct capture *capture)
+{
+	bool samples_kernel = false;
+
+	vector_for_each(event, &capture->events)
+		samples_kernel |= !(*event)->attr.exclude_kernel;
+	if (!samples_kernel)
+		return NULL;
+	TRY(kernel_maps_read(&capture->kernel_maps, ""));
+	if (!capture->kernel_maps.count)
+		notice(capture->options->notices,
+		       "the kernel hides its addresses, so its samples will have no names: run as "
+		       "root, with kernel.kptr_restrict below 2");
+	return NULL;
+}
+
+struct error *capture_create(const struct capture_options *options, const struct requests *requests,
+			     const struct scope *scope, struct capture **capture)
+{
+	AUTO(capture) *made = calloc(1, sizeof(*made));
+	struct sampling sampling = options->sampling;
+
+	TRY(allocated(made));
+	sampling.no_mmap_build_ids |= options->no_build_ids;
+	*made = (struct capture){
+		.options = options,
+		.scope = scope,
+		.counters = { options->kernel, options->notices, .watcher = options->watcher },
+		.identities.leave_records = sampling.no_mmap_build_ids,
+	};
+	TRY(sampling_plan(&sampling, requests, scope, &made->counters));
+	TRY(counters_open(&made->counters, scope));
+	TRY(list_events(made, requests));
+	TRY(rings_open(&made->rings, &made->counters, options->ring_size));
+	TRY(read_kernel_maps(made));
+	*capture = TAKE(made);
+	return NULL;
+}
+
+void capture_destroy(struct capture *capture)
+{
+	if (!capture)
+		return;
+	rings_deinit(&capture->rings);
+	counters_deinit(&capture->counters);
+	events_deinit(&capture->events);
+	kernel_maps_deinit(&capture->kernel_maps);
+	identities_deinit(&capture->identities);
+	free(capture);
+}
+
+const struct events *capture_events(const struct capture *capture)
+{
+	return &capture->events;
+}
+
+const struct tally *capture_tally(const struct capture *capture)
+{
+	return &capture->tally;
+}
+
+struct error *capture_list_files(const struct capture *capture, struct features *features)
+{
+	features->build_ids.count = 0;
+	if (capture->options->no_build_ids)
+		return NULL;
+	vector_for_each(map, &capture->kernel_maps)
+		if (map->file.build_id.size)
+			TRY(vector_push(&features->build_ids, map->file));
+	TRY(identities_list(&capture->identities, features));
+	features->present |= features->build_ids.count ? BIT(FEATURE_BUILD_ID) : 0;
+	return NULL;
+}
+
+static void count_sample(struct tally *tally, uint64_t time)
+{
+	tally->samples++;
+	if (time && (time < tally->first_time || !tally->first_time))
+		tally->first_time = time;
+	tally->last_time = MAX(tally->last_time, time);
+}
+
+static struct error *inspect_record(struct capture *capture, uint8_t *bytes)
+{
+	const struct record record = record_at(bytes, false);
+	const struct event *event = record_event(&record, &capture->events);
+	struct sideband decoded;
+
+	if (!event)
+		return NULL;
+	switch (record.type) {
+	case RECORD_SAMPLE:
+		count_sample(&capture->tally, record_time(&record, &event->attr));
+		break;
+	case RECORD_THROTTLE:
+		capture->tally.throttles++;
+		break;
+	case RECORD_LOST:
+	case RECORD_LOST_SAMPLES:
+		if (!sideband_decode(&record, &event->attr, &decoded))
+			break;
+		capture->tally.lost += decoded.lost.count;
+		capture->reported_overflows += record.type == RECORD_LOST ? decoded.lost.count : 0;
+		break;
+	case RECORD_MMAP2:
+		if (!capture->options->no_build_ids &&
+		    sideband_decode(&record, &event->attr, &decoded))
+			return identities_complete(&capture->identities, &decoded.mmap, bytes);
+	}
+	return NULL;
+}
+
+static struct error *inspect(void *context, uint8_t *records, size_t size)
+{
+	const struct inspection *inspection = context;
+
+	for (size_t at = 0; at < size; at += record_at(records + at, false).size)
+		TRY(inspect_record(inspection->capture, records + at));
+	return inspection->next->take(inspection->next->context, records, size);
+}
+
+static struct error *describe_existing(struct capture *capture, const struct sink *sink)
+{
+	const struct existing existing = {
+		.attr = &capture->events.items[0]->attr,
+		.with_mappings = capture->options->existing == DESCRIBE_EVERYTHING,
+		.with_data =
+			(capture->dummy ? capture->dummy : capture->counters.items)->attr.mmap_data,
+		.sink = &(struct sink){ inspect, &(struct inspection){ capture, sink } },
+	};
+
+	TRY(kernel_maps_describe(&capture->kernel_maps, existing.attr, sink));
+	if (capture->options->existing == DESCRIBE_NO_PROCESSES)
+		return NULL;
+	return existing_describe(&existing, capture->scope);
+}
+
+static struct error *enable_at_start(struct capture *capture, bool dummy)
+{
+	vector_for_each(counter, &capture->counters)
+		if ((counter == capture->dummy) == dummy && counter->attr.disabled &&
+		    !counter->attr.enable_on_exec)
+			TRY(counter_switch(&capture->counters, counter, true));
+	return NULL;
+}
+
+/* The side band is on before /proc is read, or a change between the two would be missed. */
+struct error *capture_start(struct capture *capture, const struct sink *sink)
+{
+	TRY(enable_at_start(capture, capture->dummy != NULL));
+	TRY(describe_existing(capture, sink));
+	return capture->dummy && !capture->options->sampling.starts_off
+		       ? enable_at_start(capture, false)
+		       : NULL;
+}
+
+struct error *capture_switch(struct capture *capture, const char *name, bool on)
+{
+	bool found = false;
+
+	vector_for_each(counter, &capture->counters) {
+		if (name ? strcmp(counter->name, name) != 0 : !counter->attr.disabled)
+			continue;
+		found = true;
+		if (counter != capture->dummy)
+			TRY(counter_switch(&capture->counters, counter, on));
+	}
+	if (!found)
+		notice(capture->options->notices, "no event is called '%s'", name);
+	return NULL;
+}
+
+struct error *capture_wait(struct capture *capture, struct pollfd *others, size_t count,
+			   int timeout_ms)
+{
+	return rings_wait(&capture->rings, others, count, timeout_ms);
+}
+
+bool capture_is_abandoned(const struct capture *capture)
+{
+	return rings_are_abandoned(&capture->rings);
+}
+
+struct error *capture_drain(struct capture *capture, const struct sink *sink)
+{
+	return rings_drain(&capture->rings,
+			   &(struct sink){ inspect, &(struct inspection){ capture, sink } });
+}
+
+/* A LOST record needs room and a next record to precede, so the last losses are in none. */
+static struct error *add_losses(struct capture *capture, const struct counter *counter,
+				struct text *records, uint64_t *total)
+{
+	struct sideband record = { .type = RECORD_LOST_SAMPLES };
+
+	if (!(counter->attr.read_format & FORMAT_LOST))
+		return NULL;
+	vector_for_each(descriptor, &counter->descriptors) {
+		struct reading reading;
+
+		TRY(counter_read(&capture->counters, counter, descriptor, &reading));
+		record.id.id = descriptor->id;
+		record.lost.count += reading.lost;
+	}
+	if (record.lost.count)
+		sideband_encode(records, &record, &counter->attr);
+	*total += record.lost.count;
+	return NULL;
+}
+
+struct error *capture_stop(struct capture *capture, const struct sink *sink)
+{
+	AUTO_TEXT records = { 0 };
+	uint64_t overflows = 0;
+
+	vector_for_each(counter, &capture->counters)
+		if (counter->attr.disabled)
+			TRY(counter_switch(&capture->counters, counter, false));
+	TRY(capture_drain(capture, sink));
+	vector_for_each(counter, &capture->counters)
+		TRY(add_losses(capture, counter, &records, &overflows));
+	capture->tally.lost += overflows - MIN(overflows, capture->reported_overflows);
+	return sink_take_text(sink, &records);
+}

@@ -1,0 +1,20 @@
+/*
+ * The kernel reports only changes. What was there before is read from /proc and dressed up as
+ * the records that it would have sent, at time 0. `attr` is that of the first event, whose
+ * trailer they get.
+ */
+#pragma once
+
+#include "capture/sink.h"
+#include "capture/target.h"
+#include "records/attr.h"
+
+struct existing {
+	const struct attr *attr;
+	bool with_mappings;
+	bool with_data; /* mappings that hold no code too */
+	const struct sink *sink;
+};
+
+/* FORK and COMM for each thread, and MMAP2 for each mapping. */
+FALLIBLE existing_describe(const struct existing *existing, const struct scope *scope);

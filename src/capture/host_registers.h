@@ -1,0 +1,7 @@
+/* The registers that this machine's kernel can put into a sample. */
+#pragma once
+
+#include "base/error.h"
+
+/* "ax,bp" to the mask of an attr. The empty list stands for all the general ones. */
+FALLIBLE host_registers_parse(const char *list, uint64_t *mask);

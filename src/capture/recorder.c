@@ -1,0 +1,254 @@
+#include "capture/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <sys/wait.h>
+
+#include "base/threads.h"
+#include "capture/control.h"
+#include "capture/host.h"
+#include "capture/tracing_data.h"
+#include "capture/workload.h"
+
+/* Leaves time to drain and write within the 250 ms that are promised. */
+#define FLUSH_INTERVAL (200 * NS_PER_MS)
+
+struct recorder {
+	const struct recorder_options *options;
+	struct capture_options capture_options;
+	struct signals signals;
+	struct control control;
+	struct workload workload;
+	struct scope scope;
+	struct capture *capture;
+	struct features features;
+	struct output output;
+	struct writer *writer;
+	struct sink sink;
+
+	uint64_t start_time;
+	size_t switches_made; /* of the schedule's */
+	uint64_t samples_flushed;
+	bool stop_requested;
+};
+
+static void recorder_deinit(struct recorder *recorder)
+{
+	writer_destroy(recorder->writer);
+	output_deinit(&recorder->output);
+	features_deinit(&recorder->features);
+	capture_destroy(recorder->capture);
+	scope_deinit(&recorder->scope);
+	workload_deinit(&recorder->workload);
+	control_deinit(&recorder->control);
+	signals_deinit(&recorder->signals);
+}
+
+static struct error *flush(struct recorder *recorder)
+{
+	TRY(writer_flush(recorder->writer));
+	recorder->samples_flushed = capture_tally(recorder->capture)->samples;
+	return NULL;
+}
+
+static struct error *store(void *context, uint8_t *records, size_t size)
+{
+	struct recorder *recorder = context;
+
+	TRY(writer_add(recorder->writer, records, size));
+	return writer_is_full(recorder->writer) ? flush(recorder) : NULL;
+}
+
+static struct error *describe_recording(struct recorder *recorder, struct pmus *pmus,
+					const struct requests *requests)
+{
+	const struct sampling *sampling = &recorder->capture_options.sampling;
+	struct features *features = &recorder->features;
+
+	TRY(host_describe(&recorder->scope.online, features));
+	TRY(pmus_describe(pmus, features));
+	TRY(tracing_data_describe(pmus, requests, features));
+	TRY(capture_list_files(recorder->capture, features));
+	if (sampling->has_clock)
+		host_describe_clock(sampling->clock, features);
+	for (char *const *word = recorder->options->command_line; *word; word++)
+		TRY(vector_push(&features->command_line, *word));
+	features->present |= BIT(FEATURE_CMDLINE);
+	vector_for_each(event, capture_events(recorder->capture)) {
+		const uint64_t branches = (*event)->attr.branch_sample_type;
+
+		if (branches && !(branches & PERF_SAMPLE_BRANCH_CALL_STACK))
+			features->present |= BIT(FEATURE_BRANCH_STACK);
+	}
+	return NULL;
+}
+
+/* All that can fail for want of rights or hardware comes before an earlier file is touched. */
+static struct error *prepare(struct recorder *recorder, struct pmus *pmus,
+			     const struct requests *requests)
+{
+	const struct recorder_options *options = recorder->options;
+	struct sampling *sampling = &recorder->capture_options.sampling;
+	const struct sched_param priority = { (int)options->realtime_priority };
+
+	sampling->starts_off = options->schedule.starts_off;
+	sampling->switchable = options->control != NULL;
+	if (options->control)
+		TRY(error_add_context(control_open(&recorder->control, options->control),
+				      "--control"));
+	TRY(signals_catch(&recorder->signals));
+	if (options->command)
+		TRY(workload_prepare(&recorder->workload, options->command, &recorder->signals,
+				     output_is_stdout(options->path)));
+	if (priority.sched_priority && sched_setscheduler(0, SCHED_FIFO, &priority) != 0)
+		return error_from_errno(errno, "cannot take the real-time priority %d",
+					priority.sched_priority);
+	TRY(target_resolve(&options->target, recorder->workload.pid, options->capture.notices,
+			   &recorder->scope));
+	TRY(capture_create(&recorder->capture_options, requests, &recorder->scope,
+			   &recorder->capture));
+	return describe_recording(recorder, pmus, requests);
+}
+
+static struct error *start(struct recorder *recorder)
+{
+	const struct recorder_options *options = recorder->options;
+
+	TRY(output_open(&recorder->output, options->path));
+	TRY(writer_create(&recorder->output, capture_events(recorder->capture), &recorder->features,
+			  options->zstd_level, &recorder->writer));
+	TRY(capture_start(recorder->capture, &recorder->sink));
+	if (options->schedule.starts_off)
+		notice(options->capture.notices, "Events disabled");
+	recorder->start_time = clock_now();
+	return options->command ? workload_start(&recorder->workload) : NULL;
+}
+
+static struct error *switch_events(struct recorder *recorder, const char *name, bool on)
+{
+	TRY(capture_switch(recorder->capture, name, on));
+	if (!name)
+		notice(recorder->options->capture.notices, "Events %s",
+		       on ? "enabled" : "disabled");
+	return NULL;
+}
+
+static uint64_t next_switch_time(const struct recorder *recorder)
+{
+	const struct schedule *schedule = &recorder->options->schedule;
+
+	return recorder->switches_made < schedule->switches.count
+		       ? recorder->start_time + schedule->switches.items[recorder->switches_made]
+		       : UINT64_MAX;
+}
+
+static struct error *obey_command(struct recorder *recorder)
+{
+	struct control_command command;
+
+	TRY(control_next(&recorder->control, recorder->options->capture.notices, &command));
+	if (command.verb == CONTROL_ENABLE || command.verb == CONTROL_DISABLE)
+		TRY(switch_events(recorder, command.event, command.verb == CONTROL_ENABLE));
+	recorder->stop_requested |= command.verb == CONTROL_STOP;
+	return command.verb == CONTROL_NONE ? NULL : control_acknowledge(&recorder->control);
+}
+
+static struct error *wait_and_react(struct recorder *recorder, uint64_t flush_time)
+{
+	struct pollfd others[] = { { .fd = recorder->signals.fd, .events = POLLIN },
+				   { .fd = control_fd(&recorder->control), .events = POLLIN } };
+	const uint64_t now = clock_now(), due = MIN(flush_time, next_switch_time(recorder));
+
+	TRY(capture_wait(recorder->capture, others, COUNT_OF(others),
+			 due > now ? (int)((due - now + NS_PER_MS - 1) / NS_PER_MS) : 0));
+	if (others[0].revents) {
+		recorder->stop_requested |= signals_take(&recorder->signals) != 0;
+		workload_has_ended(&recorder->workload);
+	}
+	if (others[1].revents)
+		TRY(obey_command(recorder));
+	while (next_switch_time(recorder) <= clock_now())
+		TRY(switch_events(recorder, NULL, recorder->switches_made++ % 2 == 0));
+	return NULL;
+}
+
+static bool is_over(struct recorder *recorder)
+{
+	const struct recorder_options *options = recorder->options;
+
+	if (options->max_size && writer_sizes(recorder->writer).stored >= options->max_size) {
+		notice(options->capture.notices, "the recording has reached --max-size");
+		recorder->stop_requested = true;
+	}
+	return recorder->stop_requested || recorder->workload.state == WORKLOAD_ENDED ||
+	       (recorder->scope.kind == SCOPE_THREADS && capture_is_abandoned(recorder->capture));
+}
+
+static struct error *finish(struct recorder *recorder)
+{
+	const struct tally *tally = capture_tally(recorder->capture);
+	struct features *features = &recorder->features;
+
+	TRY(capture_stop(recorder->capture, &recorder->sink));
+	TRY(writer_end_round(recorder->writer));
+	TRY(flush(recorder));
+	TRY(capture_list_files(recorder->capture, features));
+	features->first_sample_time = tally->first_time;
+	features->last_sample_time = tally->last_time;
+	features->present |= tally->last_time ? BIT(FEATURE_SAMPLE_TIME) : 0;
+	return writer_finish(recorder->writer);
+}
+
+static struct error *record(struct recorder *recorder)
+{
+	while (!is_over(recorder)) {
+		const uint64_t round_time = clock_now();
+
+		TRY(capture_drain(recorder->capture, &recorder->sink));
+		TRY(writer_end_round(recorder->writer));
+		TRY(flush(recorder));
+		TRY(wait_and_react(recorder, round_time + FLUSH_INTERVAL));
+	}
+	return finish(recorder);
+}
+
+/* A workload that dies of Ctrl-C, or because we are done with it, has not failed. */
+static int end_workload(struct recorder *recorder)
+{
+	struct workload *workload = &recorder->workload;
+
+	if (workload->state == WORKLOAD_NONE)
+		return 0;
+
+	const bool was_stopped = !workload_has_ended(workload) || recorder->stop_requested ||
+				 signals_take(&recorder->signals);
+
+	workload_terminate(workload, &recorder->signals);
+	return was_stopped && WIFSIGNALED(workload->wait_status) ? 0
+								 : workload_exit_status(workload);
+}
+
+struct error *recorder_run(const struct recorder_options *options, struct pmus *pmus,
+			   const struct requests *requests, struct recording_summary *summary)
+{
+	CLEANUP(recorder_deinit)
+	struct recorder recorder = { options, options->capture, .sink = { store, &recorder } };
+
+	TRY(prepare(&recorder, pmus, requests));
+
+	struct error *error = start(&recorder);
+
+	if (error) {
+		output_revert(&recorder.output);
+		return error;
+	}
+	error = record(&recorder);
+	if (error && !recorder.output.is_stream)
+		error = error_set_hint(error, "%s is readable, with the first %" PRIu64 " samples",
+				       options->path, recorder.samples_flushed);
+	*summary = (struct recording_summary){ *capture_tally(recorder.capture),
+					       writer_sizes(recorder.writer),
+					       end_workload(&recorder) };
+	return error;
+}

@@ -1,0 +1,23 @@
+/* The buffer through which the kernel hands over records: it moves the head, and we the tail. */
+#pragma once
+
+#include "records/abi.h"
+
+/* Zeroed means unmapped. */
+struct ring {
+	struct perf_event_mmap_page *control; /* the data follows this page */
+	const uint8_t *data;
+	size_t size; /* a power of two */
+};
+
+/* Returns 0, or the errno. */
+int ring_map(struct ring *ring, int fd, size_t size);
+void ring_unmap(struct ring *ring);
+
+/* How many bytes are waiting. They are whole records. */
+size_t ring_waiting(const struct ring *ring);
+/*
+ * Moves as many whole records to the buffer as fit, and returns their size. `limit` must not
+ * exceed what is waiting; unless it is all of that, it must hold the largest possible record.
+ */
+size_t ring_take(struct ring *ring, uint8_t *buffer, size_t limit);

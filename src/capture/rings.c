@@ -1,0 +1,173 @@
+#include "capture/rings.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "base/hash.h"
+#include "base/index.h"
+#include "capture/diagnosis.h"
+
+enum {
+	USUAL_SIZE = 512 * KIB, /* what the kernel allows anybody, unless told otherwise */
+	SMALLEST_CHOSEN_SIZE = 16 * KIB,
+	LARGEST_CHOSEN_SIZE = 16 * MIB,
+	CHOSEN_TOTAL = 256 * MIB,
+	STACK_COPIES_PER_RING = 512,
+	BUFFER_SIZE = 256 * KIB,
+};
+
+static struct error *find_ring(struct rings *rings, struct index *index,
+			       const struct descriptor *descriptor, struct shared_ring **ring)
+{
+	const int cpu = descriptor->cpu, thread = cpu == ANY_CPU ? descriptor->thread : ANY_THREAD;
+	const uint64_t hash = hash_pair((uint64_t)cpu, (uint64_t)thread);
+	struct probe probe = index_probe(index, hash);
+
+	for (uint32_t i; probe_next(&probe, &i);) {
+		*ring = &rings->items[i];
+		if ((*ring)->cpu == cpu && (*ring)->thread == thread)
+			return NULL;
+	}
+	TRY(vector_push(rings, (struct shared_ring){ .cpu = cpu, .thread = thread }));
+	*ring = vector_last(rings);
+	return index_add(index, hash, rings->count - 1);
+}
+
+static struct error *assign_descriptors(struct rings *rings, const struct counters *counters)
+{
+	CLEANUP(index_deinit) struct index index = { 0 };
+
+	vector_for_each(counter, counters) {
+		vector_for_each(descriptor, &counter->descriptors) {
+			struct shared_ring *ring = NULL;
+
+			TRY(find_ring(rings, &index, descriptor, &ring));
+			TRY(vector_push(&ring->fds, descriptor->fd));
+		}
+	}
+	return NULL;
+}
+
+static size_t largest_stack_copy(const struct counters *counters)
+{
+	size_t size = 0;
+
+	vector_for_each(counter, counters)
+		size = MAX(size, counter->attr.sample_stack_user);
+	return size;
+}
+
+/* Stack copies fill the usual ring in milliseconds, which is less than a write may take. */
+static size_t choose_size(const struct rings *rings, const struct counters *counters)
+{
+	const size_t wanted = largest_stack_copy(counters) * STACK_COPIES_PER_RING;
+	size_t size = USUAL_SIZE;
+
+	while (size < wanted && size < LARGEST_CHOSEN_SIZE &&
+	       2 * size * rings->count <= CHOSEN_TOTAL)
+		size *= 2;
+	return size;
+}
+
+/* Maps all or none. Returns 0, or the errno. */
+static int map_all(struct rings *rings, size_t size)
+{
+	int code = 0;
+
+	for (size_t i = 0; i < rings->count && !code; i++)
+		code = ring_map(&rings->items[i].ring, rings->items[i].fds.items[0], size);
+	for (size_t i = 0; i < rings->count && code; i++)
+		ring_unmap(&rings->items[i].ring);
+	return code;
+}
+
+static struct error *redirect(const struct shared_ring *ring, const struct kernel *kernel)
+{
+	for (size_t i = 1; i < ring->fds.count; i++) {
+		const int code =
+			-kernel->ioctl(kernel->context, ring->fds.items[i],
+				       PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)ring->fds.items[0]);
+
+		if (code)
+			return error_from_errno(code, "cannot make the events share a buffer");
+	}
+	return NULL;
+}
+
+struct error *rings_open(struct rings *rings, const struct counters *counters, size_t size)
+{
+	const size_t floor = size ? size : MAX((size_t)SMALLEST_CHOSEN_SIZE, (size_t)getpagesize());
+	int code;
+
+	TRY(assign_descriptors(rings, counters));
+	TRY(allocated(rings->buffer = malloc(BUFFER_SIZE)));
+	size = size ? size : choose_size(rings, counters);
+	while ((code = map_all(rings, size)) == EPERM && size > floor)
+		size /= 2;
+	if (code)
+		return diagnose_ring(counters->kernel, size, code);
+	if (size <= largest_stack_copy(counters))
+		return error_set_hint(
+			error_create("buffers of %zu KiB cannot hold one stack copy", size / KIB),
+			"ask for more with -m");
+	vector_for_each(ring, rings)
+		TRY(redirect(ring, counters->kernel));
+	return NULL;
+}
+
+void rings_deinit(struct rings *rings)
+{
+	vector_for_each(ring, rings) {
+		ring_unmap(&ring->ring);
+		vector_deinit(&ring->fds);
+	}
+	vector_deinit(rings);
+	vector_deinit(&rings->polled);
+	free(rings->buffer);
+}
+
+struct error *rings_wait(struct rings *rings, struct pollfd *others, size_t count, int timeout_ms)
+{
+	TRY(vector_reserve(&rings->polled, rings->count + count));
+
+	struct pollfd *polled = rings->polled.items;
+
+	for (size_t i = 0; i < rings->count; i++) {
+		const struct shared_ring *ring = &rings->items[i];
+		const bool is_live = ring->hung_up < ring->fds.count;
+
+		polled[i] =
+			(struct pollfd){ is_live ? ring->fds.items[ring->hung_up] : -1, POLLIN, 0 };
+	}
+	for (size_t i = 0; i < count; i++)
+		polled[rings->count + i] = (struct pollfd){ others[i].fd, others[i].events, 0 };
+	if (poll(polled, rings->count + count, timeout_ms) < 0 && errno != EINTR)
+		return error_from_errno(errno, "cannot wait for samples");
+	for (size_t i = 0; i < rings->count; i++)
+		rings->items[i].hung_up += (polled[i].revents & (POLLHUP | POLLERR)) != 0;
+	for (size_t i = 0; i < count; i++)
+		others[i].revents = polled[rings->count + i].revents;
+	return NULL;
+}
+
+bool rings_are_abandoned(const struct rings *rings)
+{
+	vector_for_each(ring, rings)
+		if (ring->hung_up < ring->fds.count)
+			return false;
+	return true;
+}
+
+struct error *rings_drain(struct rings *rings, const struct sink *sink)
+{
+	vector_for_each(shared, rings) {
+		for (size_t left = ring_waiting(&shared->ring), size; left; left -= size) {
+			size = ring_take(&shared->ring, rings->buffer,
+					 MIN(left, (size_t)BUFFER_SIZE));
+			if (!size)
+				return error_create("the kernel's buffer holds a damaged record");
+			TRY(sink->take(sink->context, rings->buffer, size));
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,332 @@
+#include "capture/sampling.h"
+
+#include <inttypes.h>
+
+#define TRAILER_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+struct planner {
+	const struct sampling *sampling;
+	const struct scope *scope;
+	struct counters *counters;
+	uint64_t max_frequency;
+	bool frequency_lowered;
+};
+
+static bool chosen(enum choice choice, bool by_default)
+{
+	return choice == CHOICE_DEFAULT ? by_default : choice == CHOICE_YES;
+}
+
+static struct error *check_recordable(const struct request *request)
+{
+	static const char *const lacking_terms[] = {
+		[TERM_MAX_EVENTS] = "nr",
+		[TERM_PERCORE] = "percore",
+		[TERM_AUX_OUTPUT] = "aux-output",
+		[TERM_AUX_ACTION] = "aux-action",
+		[TERM_AUX_SAMPLE_SIZE] = "aux-sample-size",
+		[TERM_RATIO_TO_PREV] = "ratio-to-prev",
+		[TERM_DRIVER_CONFIG] = "@",
+	};
+
+	if (request->tool != TOOL_NONE)
+		return error_set_hint(
+			error_create("it is measured by the tool, and has no samples"),
+			"count it with 'brisk stat'");
+	if (pmu_has_aux_area(request->pmu))
+		return error_create("brisk cannot record the trace that %s writes",
+				    request->pmu->name);
+	if (request->modifiers.bpf_counter || request->modifiers.retire_latency)
+		return error_create("the modifiers b and R are for counting, not for recording");
+	if (request->terms.overwrite)
+		return error_create("brisk cannot record with the term 'overwrite'");
+	for (enum term_kind kind = 0; kind < COUNT_OF(lacking_terms); kind++)
+		if (lacking_terms[kind] && terms_have(&request->terms, kind))
+			return error_create("brisk cannot record with the term '%s'",
+					    lacking_terms[kind]);
+	return NULL;
+}
+
+static struct error *set_frequency(struct planner *planner, uint64_t wanted, struct attr *attr)
+{
+	const uint64_t limit = planner->max_frequency;
+
+	attr->freq = true;
+	attr->sample_freq = MIN(wanted, limit);
+	if (wanted <= limit || wanted == FREQUENCY_MAX)
+		return NULL;
+	if (planner->sampling->strict_frequency)
+		return error_set_hint(error_create("%" PRIu64
+						   " Hz is above the kernel's limit of %" PRIu64,
+						   wanted, limit),
+				      "use -F max, or raise it with 'sudo sysctl "
+				      "kernel.perf_event_max_sample_rate=%" PRIu64 "'",
+				      wanted);
+	if (!planner->frequency_lowered)
+		notice(planner->counters->notices,
+		       "sampling at %" PRIu64 " Hz instead of %" PRIu64
+		       ", the most that kernel.perf_event_max_sample_rate allows",
+		       limit, wanted);
+	planner->frequency_lowered = true;
+	return NULL;
+}
+
+static struct error *set_rate(struct planner *planner, const struct request *request,
+			      struct attr *attr)
+{
+	const struct sampling *sampling = planner->sampling;
+	const struct event_terms *terms = &request->terms;
+
+	if (terms_have(terms, TERM_FREQ))
+		return set_frequency(planner, terms->freq, attr);
+	if (terms_have(terms, TERM_PERIOD))
+		attr->sample_period = terms->period;
+	else if (sampling->period)
+		attr->sample_period = sampling->period;
+	else if (!sampling->frequency && request->default_period)
+		attr->sample_period = request->default_period;
+	else
+		return set_frequency(planner,
+				     sampling->frequency ? sampling->frequency : DEFAULT_FREQUENCY,
+				     attr);
+	return attr->sample_period > INT64_MAX ? error_create("the period must be below 2^63")
+					       : NULL;
+}
+
+/* Asked for the period of a software event, the kernel samples every occurrence instead. */
+static bool period_field_defeats_period(const struct attr *attr)
+{
+	const bool is_counted_by_code =
+		attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+		(attr->type == PERF_TYPE_SOFTWARE && attr->config > PERF_COUNT_SW_TASK_CLOCK);
+
+	return is_counted_by_code && !attr->freq && attr->sample_period > 1;
+}
+
+static void set_fields(const struct planner *planner, const struct request *request,
+		       struct attr *attr)
+{
+	const struct sampling *sampling = planner->sampling;
+	const struct event_terms *terms = &request->terms;
+	const bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
+
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | sampling->fields;
+	if (terms_have(terms, TERM_TIME) ? terms->time : chosen(sampling->with_time, true))
+		attr->sample_type |= PERF_SAMPLE_TIME;
+	if (chosen(sampling->with_period, attr->freq || is_tracepoint) &&
+	    !period_field_defeats_period(attr))
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	if (is_tracepoint)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	if ((attr->sample_type & PERF_SAMPLE_RAW) || planner->scope->kind == SCOPE_CPUS ||
+	    !scope_has_all_cpus(planner->scope) || sampling->switch_events)
+		attr->sample_type |= PERF_SAMPLE_CPU;
+
+	attr->branch_sample_type =
+		terms_have(terms, TERM_BRANCH_TYPE) ? terms->branch_type : sampling->branch_type;
+	attr->sample_regs_user = sampling->user_registers;
+	attr->sample_regs_intr = sampling->interrupt_registers;
+	attr->sample_type |= (attr->branch_sample_type ? PERF_SAMPLE_BRANCH_STACK : 0) |
+			     (attr->sample_regs_user ? PERF_SAMPLE_REGS_USER : 0) |
+			     (attr->sample_regs_intr ? PERF_SAMPLE_REGS_INTR : 0);
+}
+
+static struct error *set_call_graph(const struct sampling *sampling,
+				    const struct event_terms *terms, struct attr *attr)
+{
+	struct call_graph graph = sampling->call_graph;
+
+	if (terms_have(terms, TERM_CALL_GRAPH))
+		TRY(call_graph_parse(&graph, terms->call_graph));
+	if (terms_have(terms, TERM_STACK_SIZE))
+		TRY(call_graph_set_stack_size(&graph, terms->stack_size));
+	if (terms_have(terms, TERM_MAX_STACK)) {
+		TRY(call_graph_set_depth(&graph, terms->max_stack));
+		if (!graph.mode && !terms_have(terms, TERM_CALL_GRAPH))
+			graph.mode = CALL_GRAPH_FP;
+	}
+	attr->exclude_callchain_kernel = graph.mode && sampling->no_kernel_frames;
+	attr->exclude_callchain_user = graph.mode && sampling->no_user_frames;
+	return call_graph_apply(&graph, attr);
+}
+
+/* What all events must agree on, since they share rings. */
+static void set_common(const struct planner *planner, struct attr *attr)
+{
+	const struct sampling *sampling = planner->sampling;
+
+	attr->sample_id_all = true;
+	attr->read_format = PERF_FORMAT_ID | FORMAT_LOST;
+	attr->inherit = planner->scope->kind != SCOPE_CPUS && !sampling->per_thread &&
+			chosen(sampling->inherit, true);
+	attr->use_clockid = sampling->has_clock;
+	attr->clockid = sampling->clock;
+	attr->wakeup_events = sampling->no_buffering;
+}
+
+/* With :S the leader's samples carry the group's counts, and the members take none. */
+static void set_sample_read(const struct planner *planner, const struct request *request,
+			    const struct counter *leader, struct attr *attr)
+{
+	attr->sample_type |= PERF_SAMPLE_READ;
+	if (planner->sampling->running_time)
+		attr->read_format |=
+			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	if (request->group_size > 1)
+		attr->read_format |= PERF_FORMAT_GROUP;
+	if (request->leader == request->index || !(leader->attr.sample_type & PERF_SAMPLE_READ))
+		return;
+	attr->read_format = leader->attr.read_format;
+	attr->sample_type |= leader->attr.sample_type;
+	attr->sample_regs_user = leader->attr.sample_regs_user;
+	attr->sample_regs_intr = leader->attr.sample_regs_intr;
+	attr->branch_sample_type = leader->attr.branch_sample_type;
+	if (!terms_have(&request->terms, TERM_PERIOD) && !terms_have(&request->terms, TERM_FREQ)) {
+		attr->freq = false;
+		attr->sample_period = 0;
+	}
+}
+
+static struct error *plan_event(struct planner *planner, const struct request *request)
+{
+	const struct sampling *sampling = planner->sampling;
+	struct counter *counter = &planner->counters->items[request->index];
+	struct attr *attr = &counter->attr;
+
+	TRY(check_recordable(request));
+	set_common(planner, attr);
+	TRY(set_rate(planner, request, attr));
+	set_fields(planner, request, attr);
+	TRY(set_call_graph(sampling, &request->terms, attr));
+	if (request->modifiers.sample_read)
+		set_sample_read(planner, request, &planner->counters->items[request->leader], attr);
+	if (terms_have(&request->terms, TERM_INHERIT) && !sampling->per_thread)
+		attr->inherit = request->terms.inherit;
+	if (sampling->all_user || sampling->all_kernel) {
+		attr->exclude_kernel = sampling->all_user;
+		attr->exclude_user = sampling->all_kernel;
+	}
+	attr->disabled = request->leader == request->index;
+	attr->enable_on_exec = attr->disabled && planner->scope->kind == SCOPE_WORKLOAD &&
+			       !counter->ignores_scope && !sampling->starts_off;
+	counter->may_use_clock = true;
+	return NULL;
+}
+
+static struct error *assign_cgroups(const char *list, struct counters *counters)
+{
+	struct slice rest = slice_of(list), name = { 0 };
+	const bool one_for_all = !strchr(list, ',');
+
+	vector_for_each(counter, counters) {
+		if (!slice_split(&rest, ",", &name) && !one_for_all)
+			break;
+		if (name.length)
+			TRY(allocated(counter->cgroup = arena_string(&counters->arena, name.chars,
+								     name.length)));
+	}
+	return rest.chars ? error_create("-G names more cgroups than there are events") : NULL;
+}
+
+static bool can_carry_side_band(const struct planner *planner, const struct counter *first)
+{
+	const struct scope *scope = planner->scope;
+
+	/* On whole CPUs, the side band has to flow before /proc is read, and samples need not. */
+	return scope->kind != SCOPE_CPUS && scope_has_all_cpus(scope) && !first->ignores_scope &&
+	       (!first->cpus || first->cpus->count >= scope->online.count) &&
+	       !planner->sampling->starts_off && !planner->sampling->switchable;
+}
+
+static struct error *add_dummy(const struct planner *planner)
+{
+	struct counters *counters = planner->counters;
+	struct counter dummy = {
+		.attr = { .type = PERF_TYPE_SOFTWARE,
+			  .config = PERF_COUNT_SW_DUMMY,
+			  .sample_period = 1,
+			  .sample_type = PERF_SAMPLE_IP |
+					 (counters->items[0].attr.sample_type & TRAILER_FIELDS),
+			  .disabled = true,
+			  .enable_on_exec = planner->scope->kind == SCOPE_WORKLOAD,
+			  .exclude_kernel = true,
+			  .exclude_hv = true },
+		.name = "dummy:u",
+		.leader = (uint32_t)counters->count,
+		.on_all_cpus =
+			true, /* a thread may map its code on one CPU and run it on another */
+	};
+
+	set_common(planner, &dummy.attr);
+	return vector_push(counters, dummy);
+}
+
+static void ask_for_side_band(const struct sampling *sampling, const struct counters *counters,
+			      struct attr *attr)
+{
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
+	attr->build_id = !sampling->no_mmap_build_ids;
+	attr->context_switch = sampling->switch_events;
+	attr->mmap_data = sampling->data_mappings;
+	vector_for_each(counter, counters) {
+		/* Unwinders find a program's tables through its other mappings. */
+		attr->mmap_data |= (counter->attr.sample_type &
+				    (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_ADDR)) != 0;
+		attr->ksymbol |= !counter->attr.exclude_kernel;
+		attr->defer_output |= counter->attr.defer_callchain;
+	}
+}
+
+struct error *sampling_plan(const struct sampling *sampling, const struct requests *requests,
+			    const struct scope *scope, struct counters *counters)
+{
+	const int64_t limit =
+		kernel_setting(counters->kernel, "perf_event_max_sample_rate", DEFAULT_FREQUENCY);
+	struct planner planner = { sampling, scope, counters, (uint64_t)limit, false };
+
+	counters->per_cpu = !sampling->per_thread;
+	TRY(counters_add_requests(counters, requests));
+	vector_for_each(request, requests)
+		TRY(error_add_context(plan_event(&planner, *request), "cannot record %s",
+				      (*request)->name));
+	if (sampling->cgroups)
+		TRY(assign_cgroups(sampling->cgroups, counters));
+
+	const bool needs_dummy = !can_carry_side_band(&planner, &counters->items[0]);
+
+	if (needs_dummy)
+		TRY(add_dummy(&planner));
+	ask_for_side_band(sampling, counters,
+			  &(needs_dummy ? vector_last(counters) : counters->items)->attr);
+	vector_for_each(counter, counters)
+		counter->attr.sample_type |= counters->count > 1 ? PERF_SAMPLE_IDENTIFIER : 0;
+	return NULL;
+}
+
+struct error *clock_parse(const char *text, clockid_t *clock)
+{
+	static const struct {
+		const char *name, *short_name;
+		clockid_t id;
+	} clocks[] = {
+		{ "monotonic", "mono", CLOCK_MONOTONIC },
+		{ "monotonic_raw", "raw", CLOCK_MONOTONIC_RAW },
+		{ "realtime", "real", CLOCK_REALTIME },
+		{ "boottime", "boot", CLOCK_BOOTTIME },
+		{ "tai", "tai", CLOCK_TAI },
+	};
+	const char *name =
+		text + (slice_is_prefix_of(slice_of("clock_"), text) ? strlen("clock_") : 0);
+	uint64_t number = UINT64_MAX;
+	AUTO(error) *not_a_number = slice_to_u64(slice_of(text), 10, &number);
+
+	for (size_t i = 0; i < COUNT_OF(clocks); i++) {
+		*clock = clocks[i].id;
+		if (strcasecmp(name, clocks[i].name) == 0 ||
+		    strcasecmp(name, clocks[i].short_name) == 0 ||
+		    (!not_a_number && number == (uint64_t)*clock))
+			return NULL;
+	}
+	return error_set_hint(error_create("'%s' is no clock that can time samples", text),
+			      "use monotonic, monotonic_raw, realtime, boottime or tai");
+}

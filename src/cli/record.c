@@ -1,0 +1,183 @@
+#include <inttypes.h>
+
+#include "capture/recorder.h"
+#include "cli/record_options.h"
+#include "cli/terminal.h"
+#include "perfdata/writer_zstd.h"
+#include "views/attr_text.h"
+
+#define SETTINGS record_settings
+struct record_settings {
+	struct event_arguments events;
+	struct recorder_options recorder;
+	uint32_t verbosity;
+	bool quiet, dry_run;
+};
+
+static void settings_deinit(struct record_settings *settings)
+{
+	vector_deinit(&settings->events);
+	target_deinit(&settings->recorder.target);
+	schedule_deinit(&settings->recorder.schedule);
+}
+
+static struct error *set_level(void *field, const char *value)
+{
+	TRY(option_set_u32(field, *value ? value : "1"));
+	if (*(uint32_t *)field > COMPRESSION_MAX_LEVEL)
+		return error_create("the highest level is %d", COMPRESSION_MAX_LEVEL);
+	return NULL;
+}
+
+static struct error *set_size(void *field, const char *value)
+{
+	return size_parse(slice_of(value), field, NULL);
+}
+
+static struct error *set_schedule(void *field, const char *value)
+{
+	return schedule_parse(field, value);
+}
+
+static struct error *count_up(void *field, const char *value)
+{
+	(void)value;
+	(*(uint32_t *)field)++;
+	return NULL;
+}
+
+static const struct option_spec options[] = {
+	OPTION('o', "output", "FILE", option_set_string, recorder.path,
+	       "where to write, or - for standard output (default: perf.data)"),
+	OPTION_INCLUDE(target_options, recorder.target),
+	OPTION_INCLUDE(event_options, events),
+	OPTION_INCLUDE(capture_options, recorder.capture),
+	OPTION('z', "compression-level", "[N]", set_level, recorder.zstd_level,
+	       "compress with zstd, from 1 (the default) to 22"),
+	OPTION(0, "max-size", "SIZE", set_size, recorder.max_size,
+	       "stop when the file has this size, such as 100M"),
+	OPTION('D', "delay", "MS", set_schedule, recorder.schedule,
+	       "start sampling after this long; or ranges such as 10-20,30-40; or -1 to wait for "
+	       "--control"),
+	OPTION(0, "control", "CHANNEL", option_set_string, recorder.control,
+	       "take the commands enable, disable, ping and stop from fd:CTL[,ACK] or "
+	       "fifo:CTL[,ACK]"),
+	OPTION('r', "realtime", "PRIORITY", option_set_u32, recorder.realtime_priority,
+	       "run the recorder with this SCHED_FIFO priority"),
+	OPTION_FLAG(0, "dry-run", dry_run, "check the options and the events, and record nothing"),
+	OPTION_FLAG('q', "quiet", quiet, "print errors only"),
+	OPTION('v', "verbose", NULL, count_up, verbosity,
+	       "name each event as it is opened; twice, show its attr"),
+	OPTION_IMPLIED('N', "no-buildid-cache", NULL, "copy no files into a cache (always so)"),
+	OPTION_IMPLIED(0, "buildid-all", NULL,
+		       "list the build ids of files without samples too (always so)"),
+	OPTION_IMPLIED(0, "timestamp-boundary", NULL,
+		       "store the times of the first and last sample (always so)"),
+	OPTION_IMPLIED(0, "no-bpf-event", NULL, "store no BPF programs (always so)"),
+	OPTION_IMPLIED(0, "aio", "[N]", "accepted for perf's sake: it changes nothing in the file"),
+	OPTION_IMPLIED(0, "proc-map-timeout", "MS",
+		       "accepted for perf's sake: mappings are always read in full"),
+	OPTION_IMPLIED(0, "num-thread-synthesize", "N",
+		       "accepted for perf's sake: it changes nothing in the file"),
+	OPTIONS_END,
+};
+
+static void show_name(void *pmus, const struct counter *counter)
+{
+	(void)pmus;
+	notice(&terminal_notices, "opening %s", counter->name);
+}
+
+static void show_attr(void *pmus, const struct counter *counter)
+{
+	const bool is_tracepoint = counter->attr.type == PERF_TYPE_TRACEPOINT;
+	AUTO_TEXT out = { 0 };
+
+	show_name(pmus, counter);
+	error_destroy(attr_text_add(&out, ATTR_BLOCK, &counter->attr, pmus,
+				    is_tracepoint ? counter->name : NULL));
+	error_destroy(text_flush(&out, STDERR_FILENO));
+}
+
+static void summarize(const struct recorder_options *recorder,
+		      const struct recording_summary *summary)
+{
+	const struct notices *notices = recorder->capture.notices;
+	const struct tally *tally = &summary->tally;
+	const struct writer_sizes *sizes = &summary->sizes;
+	AUTO_TEXT size = { 0 };
+
+	text_printf(&size, "%.3f MB", (double)sizes->stored / (double)MIB);
+	if (recorder->zstd_level)
+		text_printf(&size, ", compressed from %.3f MB",
+			    (double)sizes->records / (double)MIB);
+	notice(notices, "wrote %" PRIu64 " sample%s to %s (%s)", tally->samples,
+	       tally->samples == 1 ? "" : "s",
+	       output_is_stdout(recorder->path) ? "standard output" : recorder->path,
+	       text_string(&size));
+	if (tally->lost)
+		notice(notices,
+		       "lost %" PRIu64 " samples (%.1f%%) to full buffers: make them larger with "
+				       "-m, or sample less often",
+		       tally->lost,
+		       100.0 * (double)tally->lost / (double)(tally->lost + tally->samples));
+	if (tally->throttles)
+		notice(notices,
+		       "the kernel paused sampling %" PRIu64
+		       " time%s because it was too fast: sample less often",
+		       tally->throttles, tally->throttles == 1 ? "" : "s");
+}
+
+static struct error *run(struct invocation *call)
+{
+	CLEANUP(settings_deinit) struct record_settings settings = { .recorder.path = "perf.data" };
+	struct recorder_options *recorder = &settings.recorder;
+	struct capture_options *capture = &recorder->capture;
+	AUTO(pmus) *pmus = NULL;
+	CLEANUP(requests_deinit) struct requests requests = { 0 };
+	struct recording_summary summary;
+
+	TRY(options_parse(call, &settings));
+	TRY(capture_options_check(capture));
+	capture->kernel = &running_kernel;
+	capture->notices = settings.quiet ? NULL : &terminal_notices;
+	if (recorder->target.tids.count && capture->sampling.inherit == CHOICE_DEFAULT)
+		capture->sampling.inherit = CHOICE_NO;
+	recorder->command = call->argc ? call->argv : NULL;
+	recorder->command_line = call->command_line;
+
+	TRY(pmus_create(&(struct pmus_options){ .sysfs = getenv("SYSFS_PATH"),
+						.can_open = kernel_can_open,
+						.context = (void *)&running_kernel,
+						.notices = capture->notices },
+			&pmus));
+	TRY(event_arguments_resolve(&settings.events, pmus, &requests));
+	if (settings.dry_run)
+		return NULL;
+	if (settings.verbosity)
+		capture->watcher =
+			(struct attr_watcher){ settings.verbosity > 1 ? show_attr : show_name,
+					       pmus };
+	TRY(recorder_run(recorder, pmus, &requests, &summary));
+	summarize(recorder, &summary);
+	call->status = summary.exit_status;
+	return NULL;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Sample a command, running processes or the whole machine into perf.data",
+	.operands = "[--] [COMMAND [ARGUMENT...]]",
+	.examples = "brisk record -g -- ./program\n"
+		    "brisk record -F 99 -g -p 1234 -- sleep 30\n"
+		    "brisk record -a -z -o machine.data -- sleep 10\n"
+		    "brisk record -e sched:sched_switch --filter 'prev_state == 2' -a -g\n"
+		    "brisk record -o - -- ./program | brisk script -i -\n",
+	.options = options,
+	.lacking =
+		"-n --no-samples -s --stat -S --snapshot --affinity --all-cgroups --aux-sample "
+		"--debuginfod --kcore --latency --mmap-flush --namespaces --off-cpu "
+		"--off-cpu-thresh --overwrite --setup-filter --switch-max-files --switch-output "
+		"--switch-output-event --tail-synthesize --threads --timestamp-filename --vmlinux",
+	.run = run,
+};

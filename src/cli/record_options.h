@@ -1,0 +1,29 @@
+/* The flags that say what is sampled, and how: those of `record` that need no output file. */
+#pragma once
+
+#include "capture/capture.h"
+#include "cli/command.h"
+
+/* An -e, or a filter for the events of the one before it. */
+struct event_argument {
+	bool is_filter;
+	const char *text; /* null for the filter of --exclude-perf */
+};
+
+struct event_arguments {
+	VECTOR_MEMBERS(struct event_argument);
+};
+
+/* Each table is for OPTION_INCLUDE, with a field of the type that is named. */
+extern const struct option_spec target_options[];  /* struct target */
+extern const struct option_spec event_options[];   /* struct event_arguments */
+extern const struct option_spec capture_options[]; /* struct capture_options */
+
+/* Parses the events, or the default one if there are none. */
+FALLIBLE event_arguments_resolve(const struct event_arguments *arguments, struct pmus *pmus,
+				 struct requests *requests);
+/* Refuses flags that contradict each other. */
+FALLIBLE capture_options_check(const struct capture_options *options);
+
+/* A number of bytes, which may end in B, K, M or G. `has_unit` may be null. */
+FALLIBLE size_parse(struct slice text, uint64_t *size, bool *has_unit);

@@ -1,0 +1,138 @@
+#include "perfdata/writer_output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/slice.h"
+
+#define PRIVATE_MODE (S_IRUSR | S_IWUSR)
+#define OPEN_FLAGS (O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY)
+
+/* As in a shell, these names stand for a descriptor that is open already. Else -1. */
+static int named_descriptor(const char *path)
+{
+	struct slice rest = slice_of(path);
+	uint64_t number = 0;
+
+	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+		return STDOUT_FILENO;
+	if (strcmp(path, "/dev/stderr") == 0)
+		return STDERR_FILENO;
+	if (strcmp(path, "/dev/stdin") == 0)
+		return STDIN_FILENO;
+	if (!slice_skip(&rest, "/dev/fd/") && !slice_skip(&rest, "/proc/self/fd/"))
+		return -1;
+
+	AUTO(error) *error = slice_to_u64(rest, 10, &number);
+
+	return error || number > INT_MAX ? -1 : (int)number;
+}
+
+bool output_is_stdout(const char *path)
+{
+	return named_descriptor(path) == STDOUT_FILENO;
+}
+
+static struct error *adopt_stream(struct output *output, int fd)
+{
+	output->fd = fd;
+	output->is_stream = true;
+	if (fd < 0)
+		return error_from_errno(errno, "cannot open %s", output->name);
+	if (isatty(fd))
+		return error_set_hint(error_create("a recording is not written to a terminal"),
+				      "pipe it into another command, or name a file with -o");
+	return NULL;
+}
+
+/* Between lstat() and open(), somebody may have put another file there. */
+static bool is_still(int fd, const struct stat *seen)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && status.st_dev == seen->st_dev &&
+	       status.st_ino == seen->st_ino;
+}
+
+/* Scripts make their output with mktemp, and may hold it open. */
+static bool is_placeholder(const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && status->st_size == 0 && status->st_nlink == 1 &&
+	       status->st_uid == geteuid();
+}
+
+static struct error *open_existing(struct output *output, const struct stat *seen)
+{
+	const int fd = open(output->name, OPEN_FLAGS);
+
+	if (!S_ISREG(seen->st_mode))
+		TRY(adopt_stream(output, fd));
+	else if ((output->fd = fd) < 0)
+		return error_from_errno(errno, "cannot open %s", output->name);
+	if (!is_still(fd, seen))
+		return error_create("%s was replaced while it was being opened", output->name);
+	if (!output->is_stream && fchmod(fd, PRIVATE_MODE) != 0)
+		return error_from_errno(errno, "cannot make %s private", output->name);
+	return NULL;
+}
+
+static struct error *keep_as_old(struct output *output)
+{
+	char *old_path = NULL;
+
+	if (asprintf(&old_path, "%s.old", output->name) < 0)
+		return &error_no_memory;
+
+	AUTO_FREE char *owned = old_path;
+
+	if (rename(output->name, old_path) != 0)
+		return error_set_hint(
+			error_from_errno(errno, "cannot keep %s as %s", output->name, old_path),
+			"name another file with -o");
+	output->old_path = TAKE(owned);
+	return NULL;
+}
+
+struct error *output_open(struct output *output, const char *path)
+{
+	const int descriptor = named_descriptor(path);
+	struct stat status;
+
+	*output = (struct output){ output_is_stdout(path) ? "standard output" : path, .fd = -1 };
+	if (descriptor >= 0)
+		return adopt_stream(output, fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+	if (lstat(path, &status) == 0) {
+		if (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode) || is_placeholder(&status))
+			return open_existing(output, &status);
+		if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+			return error_set_hint(
+				error_create("%s is in the way, and is no file", path),
+				"name another file with -o");
+		TRY(keep_as_old(output));
+	}
+	output->fd = open(path, OPEN_FLAGS | O_CREAT | O_EXCL, PRIVATE_MODE);
+	output->is_new = output->fd >= 0;
+	if (!output->is_new)
+		return error_set_hint(error_from_errno(errno, "cannot create %s", path),
+				      "name another file with -o");
+	return NULL;
+}
+
+void output_revert(const struct output *output)
+{
+	if (output->old_path)
+		rename(output->old_path, output->name);
+	else if (output->is_new)
+		unlink(output->name);
+}
+
+void output_deinit(struct output *output)
+{
+	if (output->name)
+		close_indirect(&output->fd);
+	free(output->old_path);
+	*output = (struct output){ 0 };
+}

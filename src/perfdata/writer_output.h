@@ -1,0 +1,26 @@
+/*
+ * Where a recording goes. It may hold secrets and is often made by root in a folder that others
+ * can write to, so the file is always brisk's own, for its owner's eyes only, and is never
+ * reached through a symbolic link.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* Zeroed means that there is none. */
+struct output {
+	const char *name; /* for messages */
+	int fd;
+	bool is_stream; /* a pipe or a device, which gets perf's pipe format */
+	bool is_new;	/* the file was made for this recording */
+	char *old_path; /* where an earlier file was moved, or null */
+};
+
+/* Whether the path stands for standard output. */
+bool output_is_stdout(const char *path);
+
+/* "-" is standard output. An earlier file is kept as PATH.old. `path` must outlive the output. */
+FALLIBLE output_open(struct output *output, const char *path);
+/* For a recording that never began: removes the file, and puts the earlier one back. */
+void output_revert(const struct output *output);
+void output_deinit(struct output *output);
