@@ -3,11 +3,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/digits.h"
 #include "base/file.h"
 #include "base/vector.h"
 
 enum {
-	LONGEST_DECIMAL = 21, /* with a sign */
+	SHORT_FIELD = 16,
 };
 
 bool text_grow(struct text *text, size_t extra)
@@ -53,24 +54,17 @@ static inline char *open_field(struct text *text, size_t length, int width, char
 {
 	const size_t size = MAX(length, (size_t)abs(width));
 
-	if (!text_reserve(text, size))
+	if (!text_reserve(text, MAX(size, SHORT_FIELD)))
 		return NULL;
 
 	char *field = text->chars + text->length;
 
-	if (size > length)
+	if (likely(size <= SHORT_FIELD)) /* one store, where a varying size would be a call */
+		memset(field, padding, SHORT_FIELD);
+	else
 		memset(field, padding, size);
 	text->length += size;
 	return field + (width < 0 ? length : size);
-}
-
-static inline size_t count_digits(uint64_t value)
-{
-	size_t digits = 1;
-
-	for (uint64_t bound = 10; value >= bound && digits < LONGEST_DECIMAL - 1; bound *= 10)
-		digits++;
-	return digits;
 }
 
 static inline void add_digits(struct text *text, uint64_t value, bool negative, int width,
@@ -80,12 +74,9 @@ static inline void add_digits(struct text *text, uint64_t value, bool negative, 
 
 	if (!end)
 		return;
-	do {
-		*--end = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
+	end = format_decimal_before(end, value);
 	if (negative)
-		*--end = '-';
+		end[-1] = '-';
 }
 
 void text_add_decimal(struct text *text, uint64_t value, int width)

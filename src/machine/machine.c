@@ -51,7 +51,7 @@ static bool is_after(struct moment a, struct moment b)
 	return a.time > b.time || (a.time == b.time && a.position > b.position);
 }
 
-static const char *comm_at(const struct task *task, struct moment moment)
+static struct name_change name_at(const struct task *task, struct moment moment)
 {
 	size_t low = 0, high = task ? task->names.count : 0;
 
@@ -65,7 +65,7 @@ static const char *comm_at(const struct task *task, struct moment moment)
 		else
 			low = middle + 1;
 	}
-	return low ? task->names.items[low - 1].comm : NULL;
+	return low ? task->names.items[low - 1] : (struct name_change){ 0 };
 }
 
 static struct error *set_comm(struct machine *machine, uint32_t tid, const char *comm,
@@ -74,7 +74,7 @@ static struct error *set_comm(struct machine *machine, uint32_t tid, const char 
 	struct task *task;
 
 	TRY(require_task(machine, tid, &task));
-	return vector_push(&task->names, (struct name_change){ since, comm });
+	return vector_push(&task->names, (struct name_change){ since, comm, false });
 }
 
 static struct error *rename_thread(struct machine *machine, uint32_t tid, struct slice name,
@@ -144,6 +144,15 @@ static struct error *apply_fork(struct machine *machine, const struct sideband *
 	return set_space(&child->user, inherits ? parent.user_space : EMPTY_SPACE, moment.time);
 }
 
+static struct error *apply_exit(struct machine *machine, uint32_t tid, struct moment moment)
+{
+	struct task *task = find_task(machine, tid);
+	const char *comm = name_at(task, moment).comm;
+
+	moment.position++; /* the record itself still belongs to the living thread */
+	return task ? vector_push(&task->names, (struct name_change){ moment, comm, true }) : NULL;
+}
+
 /*
  * An exec leaves the old mappings in place until new ones hide them: the samples taken during
  * the call still have the old program's stack.
@@ -166,8 +175,7 @@ struct error *machine_apply(struct machine *machine, const struct sideband *reco
 	case RECORD_FORK:
 		return apply_fork(machine, record, moment);
 	case RECORD_EXIT:
-		moment.position++; /* the record itself still belongs to the thread */
-		return set_comm(machine, record->task.tid, NULL, moment);
+		return apply_exit(machine, record->task.tid, moment);
 	default:
 		return NULL;
 	}
@@ -182,8 +190,11 @@ struct scene machine_scene(const struct machine *machine, uint32_t pid, uint32_t
 					   ? process
 					   : &machine->tasks.items[DEFAULT_GUEST];
 
+	const struct name_change name = name_at(thread, moment);
+
 	return (struct scene){
-		.comm = comm_at(thread, moment),
+		.comm = name.comm,
+		.has_exited = name.has_exited,
 		.user_space = process ? space_at(&process->user, moment.time) : EMPTY_SPACE,
 		.kernel_space = space_at(&machine->kernel, moment.time),
 		.guest_space = space_at(&guest->guest_kernel, moment.time),
@@ -192,7 +203,7 @@ struct scene machine_scene(const struct machine *machine, uint32_t pid, uint32_t
 
 struct location machine_locate(const struct machine *machine, uint32_t space, uint64_t address)
 {
-	const struct mapping *mapping = spaces_find(&machine->spaces, space, address);
+	const struct mapping *mapping = spaces_find(&machine->spaces, space, address).mapping;
 
 	if (!mapping)
 		return (struct location){ NULL, address };

@@ -22,6 +22,7 @@ struct moment {
 struct scene {
 	const char *comm; /* interned; null if the thread has no name */
 	uint32_t user_space, kernel_space, guest_space;
+	bool has_exited; /* the kernel runs a thread a little past its EXIT record */
 };
 
 struct location {
@@ -31,7 +32,8 @@ struct location {
 
 struct name_change {
 	struct moment since;
-	const char *comm; /* null once the thread is gone */
+	const char *comm; /* may be null */
+	bool has_exited;
 };
 
 struct space_change {
@@ -79,6 +81,9 @@ FALLIBLE machine_apply(struct machine *machine, const struct sideband *record,
 		       struct moment moment);
 /* For a build id that arrives among the records, after the mapping that it is about. */
 void machine_learn_build_id(struct machine *machine, struct slice path, const struct build_id *id);
+
+/* Whether the header's list of build ids has the object. */
+bool machine_lists(const struct machine *machine, const struct object *object);
 
 struct scene machine_scene(const struct machine *machine, uint32_t pid, uint32_t tid,
 			   struct moment moment);

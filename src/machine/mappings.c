@@ -24,6 +24,11 @@ static const struct file_identity *find_identity(const struct machine *machine, 
 	return NULL;
 }
 
+bool machine_lists(const struct machine *machine, const struct object *object)
+{
+	return find_identity(machine, slice_of(object_path(object)), object_is_guest(object));
+}
+
 struct error *index_build_ids(struct machine *machine)
 {
 	for (size_t i = 0; i < machine->features->build_ids.count; i++) {

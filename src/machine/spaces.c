@@ -79,27 +79,35 @@ static struct error *prepend(struct spaces *spaces, uint64_t start, size_t mappi
 	return join(spaces, node, *tree, tree);
 }
 
-/* The node whose mapping is visible at the address. */
-static const struct space_node *find_node(const struct spaces *spaces, uint32_t tree,
-					  uint64_t address)
+/* Like spaces_find(), but a hole that was made on purpose is a mapping too. */
+static struct extent find_extent(const struct spaces *spaces, uint32_t tree, uint64_t address)
 {
-	const struct space_node *found = NULL;
+	struct extent extent = { 0, UINT64_MAX, NULL };
 
 	while (tree) {
 		const struct space_node *node = node_at(spaces, tree);
 
-		if (node->start <= address)
-			found = node;
-		tree = node->start <= address ? node->higher : node->lower;
+		if (node->start <= address) {
+			extent.start = node->start;
+			extent.mapping = &spaces->mappings.items[node->mapping];
+			tree = node->higher;
+		} else {
+			extent.end = node->start;
+			tree = node->lower;
+		}
 	}
-	return found && address < spaces->mappings.items[found->mapping].end ? found : NULL;
+	if (extent.mapping && address >= extent.mapping->end)
+		return (struct extent){ extent.mapping->end, extent.end, NULL };
+	if (extent.mapping)
+		extent.end = MIN(extent.end, extent.mapping->end);
+	return extent;
 }
 
 struct error *spaces_map(struct spaces *spaces, uint32_t *space, struct mapping mapping)
 {
-	const struct space_node *at_end = find_node(spaces, *space, mapping.end);
-	const bool cuts_one = at_end && at_end->start < mapping.end;
-	const uint32_t cut = cuts_one ? at_end->mapping : 0;
+	const struct extent at_end = find_extent(spaces, *space, mapping.end);
+	const bool cuts_one = at_end.mapping && at_end.start < mapping.end;
+	const size_t cut = cuts_one ? (size_t)(at_end.mapping - spaces->mappings.items) : 0;
 	uint32_t below, hidden, above;
 
 	if (mapping.end <= mapping.start)
@@ -120,12 +128,13 @@ void spaces_seal(struct spaces *spaces)
 	spaces->sealed = spaces->nodes.count;
 }
 
-const struct mapping *spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address)
+struct extent spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address)
 {
-	const struct space_node *node = find_node(spaces, space, address);
-	const struct mapping *mapping = node ? &spaces->mappings.items[node->mapping] : NULL;
+	struct extent extent = find_extent(spaces, space, address);
 
-	return mapping && mapping->object ? mapping : NULL;
+	if (extent.mapping && !extent.mapping->object)
+		extent.mapping = NULL;
+	return extent;
 }
 
 void spaces_deinit(struct spaces *spaces)

@@ -22,6 +22,12 @@ struct mapping {
 	struct object *object;
 };
 
+/* Addresses around a given one that all have the same mapping, or none. */
+struct extent {
+	uint64_t start, end;
+	const struct mapping *mapping;
+};
+
 struct space_node {
 	uint64_t start;
 	uint32_t mapping;
@@ -42,6 +48,5 @@ struct spaces {
  */
 FALLIBLE spaces_map(struct spaces *spaces, uint32_t *space, struct mapping mapping);
 void spaces_seal(struct spaces *spaces);
-/* Null if nothing is mapped there. */
-const struct mapping *spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address);
+struct extent spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address);
 void spaces_deinit(struct spaces *spaces);

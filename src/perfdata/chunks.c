@@ -1,4 +1,5 @@
-/* Cuts the data of a recording into chunks of whole, uncompressed records. */
+/* Cuts the data of a recording into chunks of whole records, unpacking those that are compressed.
+ */
 #include "perfdata/reading.h"
 
 #include <inttypes.h>
@@ -17,8 +18,9 @@ static bool is_compressed(uint32_t type)
 	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
 }
 
+/* The record itself is passed on too, for those who count or dump records. */
 static struct error *start_unpacking(struct recording *recording, struct stream *stream,
-				     const struct record *record)
+				     const struct record *record, struct chunk *chunk)
 {
 	struct cursor body = record_body(record);
 	const uint64_t size = record->type == RECORD_COMPRESSED2 ? cursor_u64(&body) : body.left;
@@ -31,6 +33,7 @@ static struct error *start_unpacking(struct recording *recording, struct stream 
 						 " compressed bytes do not fit in a record "
 						 "of %" PRIu16,
 						 size, record->size));
+	*chunk = (struct chunk){ record->bytes, record->size, stream_origin(stream) };
 	stream_consume(stream, record->size);
 	return NULL;
 }
@@ -111,7 +114,7 @@ static struct error *advance(struct recording *recording, struct stream *stream,
 		return finish_stream(recording, stream, false);
 	record.bytes = stream_window(stream);
 	if (is_compressed(record.type))
-		return start_unpacking(recording, stream, &record);
+		return start_unpacking(recording, stream, &record, chunk);
 	take_records(recording, stream, chunk);
 	return NULL;
 }

@@ -17,7 +17,7 @@ struct error *adopt_feature(struct recording *recording, enum feature feature, s
 
 	if (error == &error_no_memory)
 		return TAKE(error);
-	if (error)
+	if (error && bytes.left) /* a recorder that found nothing to say has left it empty */
 		notice(recording->notices,
 		       "%s: at offset 0x%" PRIx64 ": ignoring the header's %s section: %s",
 		       recording->source.name, offset, feature_name(feature), error->message);

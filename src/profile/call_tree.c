@@ -4,9 +4,8 @@
 
 /* The part of a path that is still to be placed in the tree. */
 struct trail {
-	const uint32_t *callchain;
-	uint32_t next, left;
-	uint32_t path;
+	const struct sum *path;
+	uint32_t word;	 /* the next; outside the callchain once the trail has ended */
 	uint32_t branch; /* that it takes at the node in hand */
 };
 
@@ -24,17 +23,12 @@ static struct error *start_trails(struct call_tree *tree, const struct histogram
 
 	tree->nodes.count = tree->trails.count = 0;
 	vector_for_each(appearance, appearances) {
-		uint32_t depth;
-		const struct path *path = histogram_path(histogram, appearance->path, &depth);
-		const uint32_t whole = from_callers ? depth - 1 : 0;
-		const uint32_t start =
-			appearance->position == WHOLE_PATH ? whole : appearance->position;
+		const struct sum *path = appearance->path;
+		const uint32_t end = from_callers ? path->length - 1 : PATH_CALLCHAIN;
+		const uint32_t word = appearance->word == PATH_LEAF ? end : appearance->word;
 
-		TRY(vector_push(&tree->trails,
-				(struct trail){ path->callchain, start,
-						from_callers ? start + 1 : depth - start,
-						appearance->path, NO_BRANCH }));
-		cost_add(&root.total, histogram->path_costs.items[appearance->path]);
+		TRY(vector_push(&tree->trails, (struct trail){ path, word, NO_BRANCH }));
+		cost_add(&root.total, path->cost);
 	}
 	TRY(vector_reserve(&tree->sorted, tree->trails.count));
 	while (tree->branch_of_function.count < histogram->functions.count)
@@ -49,16 +43,16 @@ static struct error *find_branches(struct call_tree *tree, const struct histogra
 	tree->branches.count = 0;
 	for (uint32_t i = 0; i < node->trail_count; i++) {
 		struct trail *trail = &tree->trails.items[node->first_trail + i];
-		const struct cost cost = histogram->path_costs.items[trail->path];
+		const struct cost cost = trail->path->cost;
 
 		trail->branch = NO_BRANCH;
-		if (!trail->left) {
+		if (trail->word < PATH_CALLCHAIN || trail->word == trail->path->length) {
 			cost_add(&node->own, cost);
 			continue;
 		}
 
 		const uint32_t function =
-			histogram->sites.items[trail->callchain[trail->next]].function;
+			histogram->sites.items[trail->path->words[trail->word]].function;
 		uint32_t *branch = &tree->branch_of_function.items[function];
 
 		if (*branch == NO_BRANCH) {
@@ -66,8 +60,7 @@ static struct error *find_branches(struct call_tree *tree, const struct histogra
 			*branch = (uint32_t)tree->branches.count - 1;
 		}
 		trail->branch = *branch;
-		trail->next = from_callers ? trail->next - 1 : trail->next + 1;
-		trail->left--;
+		trail->word = from_callers ? trail->word - 1 : trail->word + 1;
 		cost_add(&tree->branches.items[*branch].cost, cost);
 		tree->branches.items[*branch].trails++;
 	}

@@ -28,45 +28,25 @@ static struct error *number_context(struct collector *collector, const struct pr
 	return NULL;
 }
 
-static struct error *learn_frame(struct collector *collector, const struct machine *machine,
-				 uint32_t space, uint16_t cpumode, struct cached_address *entry)
+static struct error *learn_frame(struct collector *collector, struct location at, uint16_t cpumode,
+				 struct code_key key, uint32_t *number)
 {
-	const struct frame_key key = { machine_locate(machine, space, entry->address), cpumode };
-	uint32_t number;
-
-	TRY(keys_intern(&collector->frames, &key, sizeof(key), &number));
-	entry->value = number;
-	return address_cache_add(&collector->frames_by_address, *entry);
+	*number = (uint32_t)collector->frames.count;
+	TRY(vector_push(&collector->frames, (struct frame){ .at = at, .cpumode = cpumode }));
+	return locator_remember(&collector->locator, key, *number);
 }
 
 static inline struct error *number_frame(struct collector *collector, const struct machine *machine,
 					 uint32_t space, uint16_t cpumode, uint64_t address,
 					 uint32_t *number)
 {
-	const uint64_t context = address_context(space, cpumode);
-	uint64_t value;
+	const struct code_key key =
+		locator_key(&collector->locator, machine, space, address, cpumode);
 
-	if (unlikely(
-		    !address_cache_find(&collector->frames_by_address, address, context, &value))) {
-		struct cached_address entry = { address, context, 0 };
-
-		TRY(learn_frame(collector, machine, space, cpumode, &entry));
-		value = entry.value;
-	}
-	*number = (uint32_t)value;
-	return NULL;
-}
-
-static struct error *charge_stack(struct collector *collector, size_t words, struct cost cost)
-{
-	uint32_t stack;
-
-	TRY(keys_intern(&collector->stacks, collector->key.items, words * sizeof(uint32_t),
-			&stack));
-	if (stack == collector->costs.count)
-		return vector_push(&collector->costs, cost);
-	cost_add(&collector->costs.items[stack], cost);
-	return NULL;
+	if (likely(locator_recall(&collector->locator, key, number)))
+		return NULL;
+	return learn_frame(collector, machine_locate(machine, space, address), cpumode, key,
+			   number);
 }
 
 struct error *collector_add(struct collector *collector, const struct profile *profile,
@@ -100,16 +80,15 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 	while (depth < limit && chain_walk_next(&walk))
 		TRY(number_frame(collector, machine, walk.space, walk.cpumode, walk.address,
 				 &key[STACK_CALLCHAIN + depth++]));
-	return charge_stack(collector, STACK_CALLCHAIN + depth, cost);
+	return sums_add(&collector->stacks, key, STACK_CALLCHAIN + depth, cost);
 }
 
 void collector_deinit(struct collector *collector)
 {
 	keys_deinit(&collector->contexts);
-	keys_deinit(&collector->frames);
-	keys_deinit(&collector->stacks);
-	vector_deinit(&collector->costs);
+	vector_deinit(&collector->frames);
+	sums_deinit(&collector->stacks);
 	free(collector->totals);
-	address_cache_deinit(&collector->frames_by_address);
+	locator_forget(&collector->locator);
 	vector_deinit(&collector->key);
 }

@@ -1,6 +1,14 @@
 #include "profile/histogram.h"
 
+#include "base/hash.h"
+
 #define NONE UINT32_MAX
+
+/* How a row is found. */
+struct row_link {
+	uint32_t context, code;
+	const struct sum *last_path; /* so that recursion counts once */
+};
 
 /* What is needed only while the paths are being made. */
 struct folding {
@@ -83,40 +91,34 @@ static struct error *number_site(struct folding *folding, const struct frame *fr
 	return *number < histogram->sites.count ? NULL : vector_push(&histogram->sites, site);
 }
 
-static inline struct error *add_site(struct folding *folding, uint32_t frame)
-{
-	uint32_t *number = &folding->site_numbers[frame];
-
-	if (unlikely(*number == NONE))
-		TRY(number_site(folding, &folding->profile->frames.items[frame], number));
-	return vector_push(&folding->path, *number);
-}
-
-static struct error *fold_stack(struct folding *folding, const struct stack *stack)
+static struct error *fold_stack(struct folding *folding, const struct sum *stack)
 {
 	struct histogram *histogram = folding->histogram;
-	const struct context *context = &folding->profile->contexts.items[stack->context];
+	const struct context *context =
+		&folding->profile->contexts.items[stack->words[STACK_CONTEXT]];
 	const uint32_t event = context->event - histogram->query.first_event;
-	uint32_t *context_number = &folding->context_numbers[stack->context];
-	uint32_t number;
+	const uint32_t frames = stack->length - STACK_LEAF;
+	uint32_t *context_number = &folding->context_numbers[stack->words[STACK_CONTEXT]];
 
 	if (event >= histogram->query.event_count)
 		return NULL;
 	if (*context_number == NONE)
 		TRY(number_context(folding, context, context_number));
-	folding->path.count = 0;
-	TRY(vector_push(&folding->path, *context_number));
-	TRY(vector_push(&folding->path, event));
-	TRY(add_site(folding, stack->leaf));
-	for (uint32_t i = 0; i < stack->depth; i++)
-		TRY(add_site(folding, stack->callchain[i]));
+	TRY(vector_reserve(&folding->path, PATH_LEAF + (size_t)frames));
 
-	TRY(keys_intern(&histogram->paths, folding->path.items,
-			folding->path.count * sizeof(uint32_t), &number));
-	if (number == histogram->path_costs.count)
-		return vector_push(&histogram->path_costs, stack->cost);
-	cost_add(&histogram->path_costs.items[number], stack->cost);
-	return NULL;
+	uint32_t *path = folding->path.items;
+
+	path[PATH_CONTEXT] = *context_number;
+	path[PATH_EVENT] = event;
+	for (uint32_t i = 0; i < frames; i++) {
+		const uint32_t frame = stack->words[STACK_LEAF + i];
+		uint32_t *site = &folding->site_numbers[frame];
+
+		if (unlikely(*site == NONE))
+			TRY(number_site(folding, &folding->profile->frames.items[frame], site));
+		path[PATH_LEAF + i] = *site;
+	}
+	return sums_add(&histogram->paths, path, PATH_LEAF + frames, stack->cost);
 }
 
 static uint32_t *allocate_unnumbered(size_t count)
@@ -133,59 +135,73 @@ static struct error *fold_stacks(struct histogram *histogram, const struct profi
 
 	TRY(allocated(folding.context_numbers = allocate_unnumbered(profile->contexts.count)));
 	TRY(allocated(folding.site_numbers = allocate_unnumbered(profile->frames.count)));
-	vector_for_each(stack, &profile->stacks)
-		TRY(fold_stack(&folding, stack));
+	vector_for_each(stacks, &profile->stacks)
+		sums_for_each(stack, stacks)
+			TRY(fold_stack(&folding, stack));
+	sums_close(&histogram->paths);
 	return NULL;
 }
 
-/* Gives NONE if the site has no row, or if this path has met the row already. */
-static struct error *visit_row(struct histogram *histogram, uint32_t path_number,
-			       const struct path *path, uint32_t site_number, uint32_t *row)
+static struct error *add_row(struct histogram *histogram, struct row_link link,
+			     const struct frame *frame)
 {
-	const struct site *site = &histogram->sites.items[site_number];
-	const uint32_t key[] = { path->context, site->code };
+	TRY(index_add(&histogram->rows_by_key, hash_pair(link.context, link.code),
+		      histogram->rows.count));
+	TRY(vector_push(&histogram->links, link));
+	for (uint32_t event = 0; event < histogram->query.event_count; event++)
+		TRY(vector_push(&histogram->costs, (struct row_cost){ 0 }));
+	return vector_push(&histogram->rows,
+			   (struct subject){ histogram->contexts.items[link.context], frame });
+}
+
+/* Gives NONE if that word of the path has no row, or if the path has met the row already. */
+static inline struct error *visit_row(struct histogram *histogram, const struct sum *path,
+				      uint32_t word, uint32_t *row)
+{
+	const struct site *site = &histogram->sites.items[path->words[word]];
+	const struct row_link wanted = { path->words[PATH_CONTEXT], site->code, path };
+	struct probe probe =
+		index_probe(&histogram->rows_by_key, hash_pair(wanted.context, wanted.code));
 
 	*row = NONE;
 	if (site->code == NONE)
 		return NULL;
-	TRY(keys_intern(&histogram->row_numbers, key, sizeof(key), row));
-	if (*row == histogram->rows.count) {
-		TRY(vector_push(
-			&histogram->rows,
-			(struct subject){ histogram->contexts.items[path->context], site->frame }));
-		TRY(vector_push(&histogram->last_paths, NONE));
-		for (uint32_t event = 0; event < histogram->query.event_count; event++)
-			TRY(vector_push(&histogram->costs, (struct row_cost){ 0 }));
+	for (uint32_t number; probe_next(&probe, &number);) {
+		struct row_link *link = &histogram->links.items[number];
+
+		if (link->context == wanted.context && link->code == wanted.code) {
+			*row = link->last_path == path ? NONE : number;
+			link->last_path = path;
+			return NULL;
+		}
 	}
-	if (histogram->last_paths.items[*row] == path_number)
-		*row = NONE;
-	else
-		histogram->last_paths.items[*row] = path_number;
-	return NULL;
+	*row = (uint32_t)histogram->rows.count;
+	return add_row(histogram, wanted, site->frame);
 }
 
-static struct error *charge_rows(struct histogram *histogram, uint32_t number)
+static struct error *charge_rows(struct histogram *histogram, const struct sum *path)
 {
-	const struct cost cost = histogram->path_costs.items[number];
-	const size_t events = histogram->query.event_count;
-	uint32_t depth, row;
-	const struct path *path = histogram_path(histogram, number, &depth);
+	const struct cost cost = path->cost;
+	const size_t events = histogram->query.event_count, event = path->words[PATH_EVENT];
+	uint32_t row;
 
-	TRY(visit_row(histogram, number, path, path->leaf, &row));
+	TRY(visit_row(histogram, path, PATH_LEAF, &row));
 	if (row != NONE) {
-		struct row_cost *sum = &histogram->costs.items[row * events + path->event];
-		const uint16_t cpumode = histogram->sites.items[path->leaf].frame->cpumode;
+		struct row_cost *sum = &histogram->costs.items[row * events + event];
+		const uint16_t cpumode =
+			histogram->sites.items[path->words[PATH_LEAF]].frame->cpumode;
 
-		cost_add(&histogram->accepted.items[path->event], cost);
+		cost_add(&histogram->accepted.items[event], cost);
 		cost_add(&sum->self, cost);
 		sum->inclusive += cost.period;
 		sum->kernel += cpumode == PERF_RECORD_MISC_KERNEL ? cost.period : 0;
 		sum->user += cpumode == PERF_RECORD_MISC_USER ? cost.period : 0;
 	}
-	for (uint32_t i = 0; histogram->query.with_children && i < depth; i++) {
-		TRY(visit_row(histogram, number, path, path->callchain[i], &row));
+	for (uint32_t word = PATH_CALLCHAIN; histogram->query.with_children && word < path->length;
+	     word++) {
+		TRY(visit_row(histogram, path, word, &row));
 		if (row != NONE)
-			histogram->costs.items[row * events + path->event].inclusive += cost.period;
+			histogram->costs.items[row * events + event].inclusive += cost.period;
 	}
 	return NULL;
 }
@@ -200,7 +216,7 @@ struct error *histogram_create(const struct profile *profile, const struct histo
 	for (uint32_t event = 0; event < query->event_count; event++)
 		TRY(vector_push(&histogram->accepted, (struct cost){ 0 }));
 	TRY(fold_stacks(histogram, profile));
-	for (uint32_t path = 0; path < histogram->path_costs.count; path++)
+	sums_for_each(path, &histogram->paths)
 		TRY(charge_rows(histogram, path));
 	*result = TAKE(histogram);
 	return NULL;
@@ -209,24 +225,23 @@ struct error *histogram_create(const struct profile *profile, const struct histo
 struct error *histogram_find_appearances(struct histogram *histogram, const bool *wanted,
 					 bool outermost, struct appearances *lists)
 {
-	vector_for_each(last, &histogram->last_paths)
-		*last = NONE;
-	for (uint32_t number = 0; number < histogram->path_costs.count; number++) {
-		uint32_t depth, row;
-		const struct path *path = histogram_path(histogram, number, &depth);
+	vector_for_each(link, &histogram->links)
+		link->last_path = NULL;
+	sums_for_each(path, &histogram->paths) {
+		const uint32_t depth = path->length - PATH_CALLCHAIN;
+		const uint32_t callers = histogram->query.with_children ? depth : 0;
 
-		if (path->event != 0 || !depth)
+		if (path->words[PATH_EVENT] != 0 || !depth)
 			continue;
-		TRY(visit_row(histogram, number, path, path->leaf, &row));
-		if (row != NONE && wanted[row])
-			TRY(vector_push(&lists[row], (struct appearance){ number, WHOLE_PATH }));
-		for (uint32_t i = 0; histogram->query.with_children && i < depth; i++) {
-			const uint32_t position = outermost ? depth - 1 - i : i;
+		/* The leaf goes first, so that its own samples show whole stacks. */
+		for (uint32_t step = 0; step <= callers; step++) {
+			const uint32_t word =
+				step && outermost ? path->length - step : PATH_LEAF + step;
+			uint32_t row;
 
-			TRY(visit_row(histogram, number, path, path->callchain[position], &row));
+			TRY(visit_row(histogram, path, word, &row));
 			if (row != NONE && wanted[row])
-				TRY(vector_push(&lists[row],
-						(struct appearance){ number, position }));
+				TRY(vector_push(&lists[row], (struct appearance){ path, word }));
 		}
 	}
 	return NULL;
@@ -241,10 +256,9 @@ void histogram_destroy(struct histogram *histogram)
 	vector_deinit(&histogram->accepted);
 	vector_deinit(&histogram->sites);
 	vector_deinit(&histogram->functions);
-	keys_deinit(&histogram->paths);
-	vector_deinit(&histogram->path_costs);
+	sums_deinit(&histogram->paths);
 	vector_deinit(&histogram->contexts);
-	keys_deinit(&histogram->row_numbers);
-	vector_deinit(&histogram->last_paths);
+	vector_deinit(&histogram->links);
+	index_deinit(&histogram->rows_by_key);
 	free(histogram);
 }

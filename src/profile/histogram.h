@@ -27,11 +27,9 @@ struct row_cost {
 
 /* A place in a path from which a row's call graph goes on. */
 struct appearance {
-	uint32_t path;
-	uint32_t position; /* in the callchain, or WHOLE_PATH */
+	const struct sum *path;
+	uint32_t word; /* PATH_LEAF stands for the whole callchain */
 };
-
-#define WHOLE_PATH UINT32_MAX
 
 struct site {
 	const struct frame *frame;
@@ -39,11 +37,12 @@ struct site {
 	uint32_t code; /* the number of its values for the keys, or UINT32_MAX if it is refused */
 };
 
-struct path {
-	uint32_t context; /* the number of its values for the keys */
-	uint32_t event;	  /* counted from the table's first */
-	uint32_t leaf;
-	uint32_t callchain[]; /* sites */
+/* A path is a struct sum with these words. */
+enum {
+	PATH_CONTEXT, /* the number of its values for the keys */
+	PATH_EVENT,   /* counted from the table's first */
+	PATH_LEAF,    /* from here on: sites, as a stack has frames */
+	PATH_CALLCHAIN,
 };
 
 struct histogram {
@@ -53,13 +52,12 @@ struct histogram {
 	VECTOR(struct cost) accepted;  /* by event: the sum of the rows' self costs */
 	VECTOR(struct site) sites;
 	VECTOR(const struct frame *) functions;
-	struct keys paths;
-	VECTOR(struct cost) path_costs;
+	struct sums paths;
 
 	/* The rest is for histogram.c alone. */
 	VECTOR(const struct context *) contexts;
-	struct keys row_numbers;
-	VECTOR(uint32_t) last_paths; /* by row: so that recursion counts once */
+	VECTOR(struct row_link) links;
+	struct index rows_by_key;
 };
 
 FALLIBLE histogram_create(const struct profile *profile, const struct histogram_query *query,
@@ -81,12 +79,4 @@ FALLIBLE histogram_find_appearances(struct histogram *histogram, const bool *wan
 static inline const struct row_cost *histogram_costs(const struct histogram *histogram, size_t row)
 {
 	return &histogram->costs.items[row * histogram->query.event_count];
-}
-
-static inline const struct path *histogram_path(const struct histogram *histogram, size_t number,
-						uint32_t *depth)
-{
-	*depth = (uint32_t)((keys_size(&histogram->paths, number) - sizeof(struct path)) /
-			    sizeof(uint32_t));
-	return keys_at(&histogram->paths, number);
 }

@@ -28,6 +28,8 @@ void profile_destroy(struct profile *profile)
 	free(profile->totals);
 	vector_deinit(&profile->contexts);
 	vector_deinit(&profile->frames);
+	vector_for_each(stacks, &profile->stacks)
+		sums_deinit(stacks);
 	vector_deinit(&profile->stacks);
 	strings_deinit(&profile->stand_in_comms);
 	free(profile);
@@ -63,14 +65,14 @@ static struct error *name_thread(struct profile *profile, struct context *contex
 static struct error *merge_frames(struct profile *profile, const struct collector *collector,
 				  struct keys *all, uint32_t *numbers)
 {
-	for (size_t i = 0; i < keys_count(&collector->frames); i++) {
-		const struct frame_key *key = keys_at(&collector->frames, i);
+	for (size_t i = 0; i < collector->frames.count; i++) {
+		const struct frame *frame = &collector->frames.items[i];
+		const uint64_t key[] = { (uintptr_t)frame->at.object, frame->at.offset,
+					 frame->cpumode };
 
-		TRY(keys_intern(all, key, sizeof(*key), &numbers[i]));
+		TRY(keys_intern(all, key, sizeof(key), &numbers[i]));
 		if (numbers[i] == profile->frames.count)
-			TRY(vector_push(&profile->frames,
-					(struct frame){ .at = key->at,
-							.cpumode = (uint16_t)key->cpumode }));
+			TRY(vector_push(&profile->frames, *frame));
 	}
 	return NULL;
 }
@@ -79,12 +81,12 @@ static struct error *merge_frames(struct profile *profile, const struct collecto
 static struct error *merge_collector(struct profile *profile, struct collector *collector,
 				     struct keys *all_frames)
 {
-	AUTO_FREE uint32_t *numbers = calloc(keys_count(&collector->frames) + 1, sizeof(*numbers));
+	AUTO_FREE uint32_t *numbers = calloc(collector->frames.count + 1, sizeof(*numbers));
 	const uint32_t first_context = (uint32_t)profile->contexts.count;
 
 	TRY(allocated(numbers));
-	address_cache_deinit(&collector->frames_by_address);
-	index_deinit(&collector->stacks.index);
+	locator_forget(&collector->locator);
+	sums_close(&collector->stacks);
 	for (size_t event = 0; event < profile->events; event++)
 		cost_add(&profile->totals[event], collector->totals[event]);
 	for (size_t i = 0; i < keys_count(&collector->contexts); i++) {
@@ -93,18 +95,13 @@ static struct error *merge_collector(struct profile *profile, struct collector *
 		TRY(name_thread(profile, vector_last(&profile->contexts)));
 	}
 	TRY(merge_frames(profile, collector, all_frames, numbers));
-	for (size_t i = 0; i < collector->costs.count; i++) {
-		uint32_t *key = keys_at(&collector->stacks, i);
-		const size_t words = keys_size(&collector->stacks, i) / sizeof(*key);
-
-		for (size_t word = STACK_LEAF; word < words; word++)
-			key[word] = numbers[key[word]];
-		TRY(vector_push(&profile->stacks,
-				(struct stack){ first_context + key[STACK_CONTEXT], key[STACK_LEAF],
-						key + STACK_CALLCHAIN,
-						(uint32_t)words - STACK_CALLCHAIN,
-						collector->costs.items[i] }));
+	sums_for_each(stack, &collector->stacks) {
+		stack->words[STACK_CONTEXT] += first_context;
+		for (uint32_t word = STACK_LEAF; word < stack->length; word++)
+			stack->words[word] = numbers[stack->words[word]];
 	}
+	TRY(vector_push(&profile->stacks, collector->stacks));
+	collector->stacks = (struct sums){ 0 };
 	return NULL;
 }
 

@@ -10,16 +10,7 @@
 #include "base/keys.h"
 #include "pipeline/pipeline.h"
 #include "profile/filter.h"
-
-struct cost {
-	uint64_t period, samples;
-};
-
-static inline void cost_add(struct cost *sum, struct cost more)
-{
-	sum->period += more.period;
-	sum->samples += more.samples;
-}
+#include "profile/sums.h"
 
 /* What stacks are kept apart by. Each costs memory, so a query asks only for what it shows. */
 enum profile_need {
@@ -51,13 +42,12 @@ struct frame {
 	struct symbol_match match; /* once the profile has been named */
 };
 
-struct stack {
-	uint32_t context;
-	uint32_t leaf; /* the frame of the sampled address */
-	const uint32_t
-		*callchain; /* frames from the innermost on, which is usually the leaf again */
-	uint32_t depth;
-	struct cost cost;
+/* A stack is a struct sum with these words. */
+enum {
+	STACK_CONTEXT,
+	STACK_LEAF,	 /* the frame of the sampled address */
+	STACK_CALLCHAIN, /* from here on: frames from the innermost, which is usually the leaf again
+			  */
 };
 
 struct profile {
@@ -65,7 +55,7 @@ struct profile {
 	struct cost *totals; /* by event, with the samples of threads that the filter refused */
 	VECTOR(struct context) contexts;
 	VECTOR(struct frame) frames;
-	VECTOR(struct stack) stacks; /* the same one may be there once for each worker */
+	VECTOR(struct sums) stacks; /* each worker's, so one stack may be in several */
 
 	/* The rest is for profile.c alone. */
 	struct profile_query query;

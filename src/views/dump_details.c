@@ -159,6 +159,46 @@ static void add_build_id(struct text *out, const struct record *record)
 	text_defuse_from(out, start);
 }
 
+static void add_event_update(struct text *out, struct cursor *body)
+{
+	const uint64_t kind = cursor_u64(body);
+
+	text_printf(out, "\n... id:    %" PRIu64, cursor_u64(body));
+	if (kind == EVENT_UPDATE_SCALE) {
+		const uint64_t bits = cursor_u64(body);
+		double scale;
+
+		memcpy(&scale, &bits, sizeof(scale));
+		text_printf(out, "\n... scale: %f", scale);
+	} else if (kind == EVENT_UPDATE_UNIT || kind == EVENT_UPDATE_NAME) {
+		const struct slice text = cursor_text(body, body->left);
+
+		text_add(out, kind == EVENT_UPDATE_UNIT ? "\n... unit:  " : "\n... name:  ");
+		text_add_bytes(out, text.chars, text.length);
+		text_defuse_from(out, out->length - MIN(out->length, text.length));
+	}
+}
+
+static void add_thread_map(struct text *out, struct cursor *body)
+{
+	const size_t comm_size = 16, count = cursor_count(body, cursor_u64(body), 8 + comm_size);
+
+	text_printf(out, " nr: %zu thread%s: ", count, count > 1 ? "s" : "");
+	for (size_t i = 0; i < count; i++) {
+		text_printf(out, "%s%d", i ? ", " : "", (int)cursor_u64(body));
+		cursor_bytes(body, comm_size);
+	}
+}
+
+static void add_time_conversion(struct text *out, struct cursor *body)
+{
+	static const char *const titles[] = { "Time Shift", "Time Multiplier", "Time Zero",
+					      "Time Cycles", "Time Mask" };
+
+	for (size_t i = 0; i < COUNT_OF(titles) && body->left >= sizeof(uint64_t); i++)
+		text_printf(out, "\n... %-15s %" PRIu64, titles[i], cursor_u64(body));
+}
+
 void dump_add_user_record(struct text *out, const struct record *record)
 {
 	struct cursor body = record_body(record);
@@ -173,6 +213,15 @@ void dump_add_user_record(struct text *out, const struct record *record)
 		break;
 	case RECORD_AUXTRACE:
 		add_auxtrace(out, &body);
+		break;
+	case RECORD_EVENT_UPDATE:
+		add_event_update(out, &body);
+		break;
+	case RECORD_THREAD_MAP:
+		add_thread_map(out, &body);
+		break;
+	case RECORD_TIME_CONV:
+		add_time_conversion(out, &body);
 		break;
 	case RECORD_BUILD_ID:
 		add_build_id(out, record);

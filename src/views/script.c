@@ -12,6 +12,7 @@ struct script {
 	struct printer *printers;   /* by worker */
 	uint32_t workers;
 	int output_fd;
+	bool has_switches;
 	size_t widest_data_source;
 };
 
@@ -54,8 +55,10 @@ static struct error *style_events(struct script *script)
 
 	TRY(allocated(script->styles = arena_zeroed(&script->arena, events->count,
 						    sizeof(*script->styles))));
-	vector_for_each(event, events)
+	vector_for_each(event, events) {
 		name_width = MAX(name_width, strlen((*event)->name));
+		script->has_switches |= (*event)->attr.context_switch;
+	}
 	vector_for_each(event, events)
 		TRY(style_event(script, *event, name_width));
 	return NULL;
@@ -91,6 +94,17 @@ void script_destroy(struct script *script)
 	free(script);
 }
 
+/* As in perf, a thread loses its name at its exit, unless a last context switch is to come. */
+static struct scene scene_of(const struct script *script, const struct sample_id *id,
+			     const struct item *item)
+{
+	struct scene scene = machine_scene(script->input.machine, id->pid, id->tid, item->moment);
+
+	if (scene.has_exited && !script->has_switches)
+		scene.comm = NULL;
+	return scene;
+}
+
 static struct error *print_sample(void *context, uint32_t worker, const struct item *item,
 				  const struct sample *sample)
 {
@@ -102,8 +116,7 @@ static struct error *print_sample(void *context, uint32_t worker, const struct i
 	if (!style->fields || !filter_window_holds(filter, &sample->id))
 		return NULL;
 
-	const struct scene scene =
-		machine_scene(machine, sample->id.pid, sample->id.tid, item->moment);
+	const struct scene scene = scene_of(script, &sample->id, item);
 	const uint32_t space = scene_space(&scene, record_cpumode(&item->record));
 
 	if (filter_has_threads(filter) && !filter_accepts_thread(filter, &sample->id, scene.comm))
@@ -155,8 +168,7 @@ static struct error *print_record(void *context, uint32_t worker, const struct i
 		return NULL;
 
 	const struct sample_id subject = subject_of(record);
-	const struct scene scene =
-		machine_scene(script->input.machine, subject.pid, subject.tid, item->moment);
+	const struct scene scene = scene_of(script, &subject, item);
 
 	printer_add_start(printer, &script->styles[item->event->index], &item->record,
 			  item->event->attr.sample_id_all ? &record->id : &subject,

@@ -200,11 +200,13 @@ struct error *field_choices_resolve(const struct field_choices *choices, const s
 	if (*chosen & BIT(FIELD_DSOFF))
 		*chosen |= BIT(FIELD_DSO);
 	TRY(check_needs(*chosen, choice->added));
+	if (attr_is_dummy(&event->attr))
+		return NULL;
 	for (enum script_field field = 0; field < FIELD_COUNT; field++) {
 		if (!(*chosen & BIT(field)) || !fields[field].needs ||
 		    recorded & fields[field].needs)
 			continue;
-		if (choice->added & BIT(field) && !attr_is_dummy(&event->attr))
+		if (choice->added & BIT(field))
 			return not_recorded(event, field);
 		*chosen &= ~BIT(field);
 	}

@@ -3,11 +3,12 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/digits.h"
 #include "machine/callchain.h"
 #include "views/data_source.h"
 
 #define HAS(field) (fields & BIT(field))
-#define MOST_FRAME_TEXT (16 * MIB)
+#define MOST_NAME_TEXT (16 * MIB)
 
 static void add_ids(struct text *out, uint64_t fields, const struct sample_id *id)
 {
@@ -95,8 +96,19 @@ void printer_add_start(struct printer *printer, const struct event_style *style,
 	}
 }
 
+/* perf shows a module as "[ext4]", unless it knows the path from the header. */
+static const char *dso_name(const struct machine *machine, const struct object *object)
+{
+	if (!object)
+		return "[unknown]";
+	if (object_kind(object) == OBJECT_MODULE && !machine_lists(machine, object))
+		return object_short_name(object);
+	return object_path(object);
+}
+
 /* " symbol+0x1c (path)" */
-static void add_names(struct text *out, uint64_t fields, struct location at)
+static void add_names(struct text *out, const struct machine *machine, uint64_t fields,
+		      struct location at)
 {
 	if (HAS(FIELD_SYM)) {
 		const struct symbol_match match = at.object
@@ -113,7 +125,7 @@ static void add_names(struct text *out, uint64_t fields, struct location at)
 	}
 	if (HAS(FIELD_DSO)) {
 		text_add(out, " (");
-		text_add_name(out, at.object ? object_path(at.object) : "[unknown]", 0);
+		text_add_name(out, dso_name(machine, at.object), 0);
 		if (at.object && HAS(FIELD_DSOFF)) {
 			text_add(out, "+0x");
 			text_add_hex(out, at.offset, 0);
@@ -122,35 +134,52 @@ static void add_names(struct text *out, uint64_t fields, struct location at)
 	}
 }
 
-static struct error *make_frame_text(struct printer *printer, uint64_t fields, uint32_t space,
-				     struct cached_address *entry)
+static struct error *learn_names(struct printer *printer, uint64_t fields, struct location at,
+				 struct code_key key, uint32_t *place)
 {
-	struct text *texts = &printer->frame_texts;
+	struct text *names = &printer->names;
 
-	if (texts->length > MOST_FRAME_TEXT) {
-		texts->length = 0;
-		address_cache_clear(&printer->frames);
+	if (names->length > MOST_NAME_TEXT) {
+		names->length = 0;
+		locator_forget(&printer->locator);
 	}
+	*place = (uint32_t)names->length;
+	text_repeat(names, 0, sizeof(uint32_t));
+	add_names(names, printer->input->machine, fields, at);
+	TRY(text_status(names));
 
-	const size_t start = texts->length;
+	const uint32_t length = (uint32_t)(names->length - *place - sizeof(length));
 
-	text_add_hex(texts, entry->address, 16);
-	add_names(texts, fields, machine_locate(printer->input->machine, space, entry->address));
-	TRY(text_status(texts));
-	entry->value = start << 32 | (texts->length - start);
-	return address_cache_add(&printer->frames, *entry);
+	memcpy(names->chars + *place, &length, sizeof(length));
+	return locator_remember(&printer->locator, key, *place);
 }
 
-static inline struct error *add_frame(struct printer *printer, uint64_t fields, uint32_t space,
-				      uint64_t address)
+/* The hottest code of `script`: `before`, the address, and its names. */
+static inline struct error *add_frame(struct printer *printer, uint64_t fields, char before,
+				      uint32_t space, uint64_t address)
 {
-	const uint16_t naming = fields >> FIELD_SYM & (BIT(FIELD_DSOFF - FIELD_SYM + 1) - 1);
-	struct cached_address entry = { address, address_context(space, naming), 0 };
+	const struct machine *machine = printer->input->machine;
+	const uint32_t naming = fields >> FIELD_SYM & (BIT(FIELD_DSOFF - FIELD_SYM + 1) - 1);
+	const struct code_key key = locator_key(&printer->locator, machine, space, address, naming);
+	struct text *out = &printer->out;
+	uint32_t place;
 
-	if (unlikely(!address_cache_find(&printer->frames, address, entry.context, &entry.value)))
-		TRY(make_frame_text(printer, fields, space, &entry));
-	text_add_bytes(&printer->out, printer->frame_texts.chars + (entry.value >> 32),
-		       (uint32_t)entry.value);
+	if (unlikely(!locator_recall(&printer->locator, key, &place)))
+		TRY(learn_names(printer, fields, machine_locate(machine, space, address), key,
+				&place));
+
+	const char *names = printer->names.chars + place;
+	const uint32_t length = load_u32(names, false);
+
+	if (unlikely(!text_reserve(out, 1 + HEX_WORD_WIDTH + length)))
+		return text_status(out);
+
+	char *end = out->chars + out->length;
+
+	out->length += 1 + HEX_WORD_WIDTH + length;
+	end[0] = before;
+	format_hex_word(end + 1, address);
+	memcpy(end + 1 + HEX_WORD_WIDTH, names + sizeof(length), length);
 	return NULL;
 }
 
@@ -161,8 +190,7 @@ static struct error *add_callchain(struct printer *printer, uint64_t fields,
 
 	text_add_char(&printer->out, '\n');
 	for (uint32_t left = printer->options->max_stack; left && chain_walk_next(&walk); left--) {
-		text_add_char(&printer->out, '\t');
-		TRY(add_frame(printer, fields, walk.space, walk.address));
+		TRY(add_frame(printer, fields, '\t', walk.space, walk.address));
 		text_add_char(&printer->out, '\n');
 	}
 	return NULL;
@@ -179,7 +207,7 @@ static void add_data_address(struct printer *printer, const struct event_style *
 
 	if (!at.object)
 		at = machine_locate(printer->input->machine, scene->kernel_space, address);
-	add_names(&printer->out, style->fields, at);
+	add_names(&printer->out, printer->input->machine, style->fields, at);
 }
 
 static struct error *add_data_source(struct printer *printer, uint64_t source)
@@ -284,9 +312,8 @@ struct error *printer_add_sample(struct printer *printer, const struct event_sty
 	if (style->shows_callchain) {
 		TRY(add_callchain(printer, fields, sample, scene));
 	} else if (HAS(FIELD_IP)) {
-		text_add_char(out, ' ');
-		TRY(add_frame(printer, fields, scene_space(scene, record_cpumode(&item->record)),
-			      sample->ip));
+		TRY(add_frame(printer, fields, ' ',
+			      scene_space(scene, record_cpumode(&item->record)), sample->ip));
 	}
 	add_fields_after_code(printer, fields, sample->details);
 	text_add_char(out, '\n');
@@ -297,6 +324,6 @@ void printer_deinit(struct printer *printer)
 {
 	text_deinit(&printer->out);
 	vector_deinit(&printer->data_sources);
-	address_cache_deinit(&printer->frames);
-	text_deinit(&printer->frame_texts);
+	text_deinit(&printer->names);
+	locator_forget(&printer->locator);
 }

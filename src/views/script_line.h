@@ -3,7 +3,7 @@
 
 #include "arch/registers.h"
 #include "base/threads.h"
-#include "machine/address_cache.h"
+#include "machine/locator.h"
 #include "views/script.h"
 
 /* What is fixed for all samples of an event. */
@@ -25,8 +25,8 @@ struct printer {
 	struct register_names registers;
 	struct text out;
 	VECTOR(struct ragged_field) data_sources;
-	struct address_cache frames; /* the start and length of each frame's text */
-	struct text frame_texts;
+	struct text names; /* for each frame that was seen: a 32-bit length, and that much text */
+	struct locator locator; /* remembers where in `names` */
 };
 
 /* From the command to the time. */

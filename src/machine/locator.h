@@ -1,0 +1,77 @@
+/*
+ * One thread's fast way from an address to what it has worked out about that code.
+ *
+ * A recording has millions of frames, in a few mappings and at a few thousand offsets. So the
+ * locator remembers the mappings that were hit lately, and a word for each (object, offset).
+ * Processes that run the same code share those words, which keeps them all in the CPU's cache.
+ */
+#pragma once
+
+#include "base/hash.h"
+#include "machine/machine.h"
+
+enum {
+	LOCATOR_EXTENTS = 512,
+	LOCATOR_VARIANT_BITS = 4,
+};
+
+struct located_extent {
+	uint64_t start, size, bias;
+	uint32_t space;
+	uint32_t object; /* its number in a code_key, with no variant */
+};
+
+/* The variant is whatever else the word depends on. */
+struct code_key {
+	uint64_t offset;
+	uint32_t object_and_variant; /* never 0 */
+};
+
+struct locator_slot {
+	uint64_t offset;
+	uint32_t object_and_variant;
+	uint32_t word;
+};
+
+/* Zeroed means empty. */
+struct locator {
+	struct locator_slot *slots;
+	size_t mask, count;
+	struct located_extent extents[LOCATOR_EXTENTS];
+};
+
+void locator_load_extent(struct located_extent *extent, const struct machine *machine,
+			 uint32_t space, uint64_t address);
+
+static inline struct code_key locator_key(struct locator *locator, const struct machine *machine,
+					  uint32_t space, uint64_t address, uint32_t variant)
+{
+	struct located_extent *extent =
+		&locator->extents[((address >> 16) + space * 61) % LOCATOR_EXTENTS];
+
+	if (unlikely(extent->space != space || address - extent->start >= extent->size))
+		locator_load_extent(extent, machine, space, address);
+	return (struct code_key){ address - extent->bias, extent->object | variant };
+}
+
+static inline bool locator_recall(const struct locator *locator, struct code_key key,
+				  uint32_t *word)
+{
+	if (unlikely(!locator->slots))
+		return false;
+	for (size_t i = hash_pair(key.offset, key.object_and_variant);; i++) {
+		const struct locator_slot *slot = &locator->slots[i & locator->mask];
+
+		if (likely(slot->offset == key.offset &&
+			   slot->object_and_variant == key.object_and_variant)) {
+			*word = slot->word;
+			return true;
+		}
+		if (!slot->object_and_variant)
+			return false;
+	}
+}
+
+FALLIBLE locator_remember(struct locator *locator, struct code_key key, uint32_t word);
+/* Forgets all words, and frees their memory. */
+void locator_forget(struct locator *locator);

@@ -1,0 +1,52 @@
+/*
+ * Adds up costs under keys that are runs of 32-bit words. Each sum lies beside its key, and the
+ * index points straight at both, so a hit touches two cache lines. Zeroed means empty.
+ */
+#pragma once
+
+#include "base/index.h"
+#include "base/vector.h"
+
+struct cost {
+	uint64_t period, samples;
+};
+
+static inline void cost_add(struct cost *sum, struct cost more)
+{
+	sum->period += more.period;
+	sum->samples += more.samples;
+}
+
+struct sum {
+	struct cost cost;
+	uint32_t length;
+	uint32_t words[];
+};
+
+struct sums {
+	VECTOR(uint64_t) pool;
+	struct index index; /* of places in the pool */
+};
+
+FALLIBLE sums_add(struct sums *sums, const uint32_t *words, size_t length, struct cost cost);
+/* Frees what only sums_add() needs. The words may be changed from then on. */
+void sums_close(struct sums *sums);
+void sums_deinit(struct sums *sums);
+
+static inline size_t sum_size_in_pool(size_t length)
+{
+	return (offsetof(struct sum, words) + length * sizeof(uint32_t) + 7) / sizeof(uint64_t);
+}
+
+/* The first sum if `sum` is null, and null after the last. Valid until the next is added. */
+static inline struct sum *sums_next(const struct sums *sums, const struct sum *sum)
+{
+	const size_t place = sum ? (size_t)((const uint64_t *)sum - sums->pool.items) +
+					     sum_size_in_pool(sum->length)
+				 : 0;
+
+	return place < sums->pool.count ? (struct sum *)&sums->pool.items[place] : NULL;
+}
+
+#define sums_for_each(item, sums) \
+	for (struct sum * (item) = NULL; ((item) = sums_next((sums), (item)));)
