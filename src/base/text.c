@@ -3,13 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/digits.h"
 #include "base/file.h"
 #include "base/vector.h"
-
-enum {
-	SHORT_FIELD = 16,
-};
 
 bool text_grow(struct text *text, size_t extra)
 {
@@ -49,55 +44,10 @@ void text_printf(struct text *text, const char *format, ...)
 	}
 }
 
-/* Adds a padded field of `length` characters, and returns the end of the space left for them. */
-static inline char *open_field(struct text *text, size_t length, int width, char padding)
-{
-	const size_t size = MAX(length, (size_t)abs(width));
-
-	if (!text_reserve(text, MAX(size, SHORT_FIELD)))
-		return NULL;
-
-	char *field = text->chars + text->length;
-
-	if (likely(size <= SHORT_FIELD)) /* one store, where a varying size would be a call */
-		memset(field, padding, SHORT_FIELD);
-	else
-		memset(field, padding, size);
-	text->length += size;
-	return field + (width < 0 ? length : size);
-}
-
-static inline void add_digits(struct text *text, uint64_t value, bool negative, int width,
-			      char padding)
-{
-	char *end = open_field(text, count_digits(value) + negative, width, padding);
-
-	if (!end)
-		return;
-	end = format_decimal_before(end, value);
-	if (negative)
-		end[-1] = '-';
-}
-
-void text_add_decimal(struct text *text, uint64_t value, int width)
-{
-	add_digits(text, value, false, width, ' ');
-}
-
-void text_add_signed(struct text *text, int64_t value, int width)
-{
-	add_digits(text, value < 0 ? -(uint64_t)value : (uint64_t)value, value < 0, width, ' ');
-}
-
-void text_add_zero_padded(struct text *text, uint64_t value, int width)
-{
-	add_digits(text, value, false, width, '0');
-}
-
 void text_add_hex(struct text *text, uint64_t value, int width)
 {
 	size_t digits = (size_t)(67 - __builtin_clzll(value | 1)) / 4;
-	char *end = open_field(text, digits, width, ' ');
+	char *end = text_open_field(text, digits, width, ' ');
 
 	for (; end && digits; digits--, value >>= 4)
 		*--end = "0123456789abcdef"[value & 15];
@@ -117,7 +67,7 @@ void text_defuse_from(struct text *text, size_t start)
 void text_add_name(struct text *text, const char *name, int width)
 {
 	const size_t length = strlen(name);
-	char *end = open_field(text, length, width, ' ');
+	char *end = text_open_field(text, length, width, ' ');
 
 	if (!end)
 		return;

@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#include "base/digits.h"
 #include "base/error.h"
 
 struct text {
@@ -46,10 +47,53 @@ static inline void text_add_char(struct text *text, char character)
 void text_repeat(struct text *text, char character, size_t count);
 PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
 
-/* Several times faster than text_printf(), for what is printed once a sample. */
-void text_add_decimal(struct text *text, uint64_t value, int width);
-void text_add_signed(struct text *text, int64_t value, int width);
-void text_add_zero_padded(struct text *text, uint64_t value, int width);
+/* Adds a padded field for `length` characters, and returns the end of their place, or null. */
+static inline char *text_open_field(struct text *text, size_t length, int width, char padding)
+{
+	const size_t size = MAX(length, (size_t)abs(width)), one_store = 16;
+
+	if (!text_reserve(text, size + one_store))
+		return NULL;
+
+	char *field = text->chars + text->length;
+
+	if (likely(size <= one_store))
+		memset(field, padding, one_store);
+	else
+		memset(field, padding, size);
+	text->length += size;
+	return field + (width < 0 ? length : size);
+}
+
+static inline void text_add_digits(struct text *text, uint64_t value, bool negative, int width,
+				   char padding)
+{
+	char *end = text_open_field(text, count_digits(value) + negative, width, padding);
+
+	if (!end)
+		return;
+	end = format_decimal_before(end, value);
+	if (negative)
+		end[-1] = '-';
+}
+
+/* Many times faster than text_printf(), for what is printed once a sample. */
+static inline void text_add_decimal(struct text *text, uint64_t value, int width)
+{
+	text_add_digits(text, value, false, width, ' ');
+}
+
+static inline void text_add_signed(struct text *text, int64_t value, int width)
+{
+	text_add_digits(text, value < 0 ? -(uint64_t)value : (uint64_t)value, value < 0, width,
+			' ');
+}
+
+static inline void text_add_zero_padded(struct text *text, uint64_t value, int width)
+{
+	text_add_digits(text, value, false, width, '0');
+}
+
 void text_add_hex(struct text *text, uint64_t value, int width);
 
 /* For names from a recording: control characters, which could split a line, become '?'. */

@@ -158,7 +158,7 @@ static struct error *inspect_record(struct capture *capture, uint8_t *bytes)
 		return NULL;
 	switch (record.type) {
 	case RECORD_SAMPLE:
-		count_sample(&capture->tally, record_time(&record, &event->attr));
+		count_sample(&capture->tally, record_time(&record, event));
 		break;
 	case RECORD_THROTTLE:
 		capture->tally.throttles++;

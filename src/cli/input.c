@@ -171,6 +171,8 @@ struct error *input_open(struct input *input)
 	settings->names.hostname = features->hostname;
 	settings->names.os_release = features->os_release;
 	settings->names.arch = features->arch;
+	settings->names.recorded_by =
+		recording_is_repeatable(input->recording) ? input->recording->modified : 0;
 	TRY(objects_create(&settings->names, &input->objects));
 	return machine_init(&input->machine, input->objects, features);
 }

@@ -2,7 +2,8 @@
  * One thread's fast way from an address to what it has worked out about that code.
  *
  * A recording has millions of frames, in a few mappings and at a few thousand offsets. So the
- * locator remembers the mappings that were hit lately, and a word for each (object, offset).
+ * locator remembers the threads and mappings that were hit lately, and a word for each (object,
+ * offset).
  * Processes that run the same code share those words, which keeps them all in the CPU's cache.
  */
 #pragma once
@@ -11,8 +12,15 @@
 #include "machine/machine.h"
 
 enum {
+	LOCATOR_SCENES = 64,
 	LOCATOR_EXTENTS = 512,
 	LOCATOR_VARIANT_BITS = 4,
+};
+
+struct located_scene {
+	uint32_t pid, tid;
+	uint64_t changes; /* of the machine, when this was found */
+	struct scene scene;
 };
 
 struct located_extent {
@@ -37,8 +45,24 @@ struct locator_slot {
 struct locator {
 	struct locator_slot *slots;
 	size_t mask, count;
+	struct located_scene scenes[LOCATOR_SCENES];
 	struct located_extent extents[LOCATOR_EXTENTS];
 };
+
+/* Valid until the next call. */
+static inline const struct scene *locator_scene(struct locator *locator,
+						const struct machine *machine,
+						const struct sample_id *id, struct moment moment)
+{
+	struct located_scene *known = &locator->scenes[id->tid % LOCATOR_SCENES];
+
+	if (unlikely(known->tid != id->tid || known->pid != id->pid ||
+		     known->changes != machine->changes || moment.time <= known->scene.since ||
+		     moment.time >= known->scene.until))
+		*known = (struct located_scene){ id->pid, id->tid, machine->changes,
+						 machine_scene(machine, id->pid, id->tid, moment) };
+	return &known->scene;
+}
 
 void locator_load_extent(struct located_extent *extent, const struct machine *machine,
 			 uint32_t space, uint64_t address);

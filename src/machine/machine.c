@@ -29,16 +29,25 @@ static struct error *require_task(struct machine *machine, uint32_t id, struct t
 	return index_add(&machine->tasks_by_id, hash_word(id), machine->tasks.count - 1);
 }
 
-static uint32_t space_at(const struct space_history *history, uint64_t time)
+static void narrow(struct scene *scene, uint64_t change, bool is_past)
+{
+	if (is_past)
+		scene->since = MAX(scene->since, change);
+	else
+		scene->until = MIN(scene->until, change);
+}
+
+/* These two narrow the times for which the scene holds. */
+static uint32_t space_at(const struct space_history *history, uint64_t time, struct scene *scene)
 {
 	size_t low = 0, high = history->count;
 
-	if (high && history->items[high - 1].since <= time)
-		low = high;
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
+		const bool is_past = history->items[middle].since <= time;
 
-		if (history->items[middle].since <= time)
+		narrow(scene, history->items[middle].since, is_past);
+		if (is_past)
 			low = middle + 1;
 		else
 			high = middle;
@@ -46,24 +55,23 @@ static uint32_t space_at(const struct space_history *history, uint64_t time)
 	return low ? history->items[low - 1].space : EMPTY_SPACE;
 }
 
-static bool is_after(struct moment a, struct moment b)
-{
-	return a.time > b.time || (a.time == b.time && a.position > b.position);
-}
-
-static struct name_change name_at(const struct task *task, struct moment moment)
+static struct name_change name_at(const struct task *task, struct moment moment,
+				  struct scene *scene)
 {
 	size_t low = 0, high = task ? task->names.count : 0;
 
-	if (high && !is_after(task->names.items[high - 1].since, moment))
-		low = high;
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
+		const struct moment since = task->names.items[middle].since;
+		const bool is_past =
+			since.time < moment.time ||
+			(since.time == moment.time && since.position <= moment.position);
 
-		if (is_after(task->names.items[middle].since, moment))
-			high = middle;
-		else
+		narrow(scene, since.time, is_past);
+		if (is_past)
 			low = middle + 1;
+		else
+			high = middle;
 	}
 	return low ? task->names.items[low - 1] : (struct name_change){ 0 };
 }
@@ -96,7 +104,7 @@ static struct error *set_space(struct space_history *history, uint32_t space, ui
 static struct error *add_mapping(struct machine *machine, struct space_history *history,
 				 struct mapping mapping)
 {
-	uint32_t space = space_at(history, machine->time);
+	uint32_t space = history->count ? vector_last(history)->space : EMPTY_SPACE;
 
 	TRY(spaces_map(&machine->spaces, &space, mapping));
 	return set_space(history, space, machine->time);
@@ -147,7 +155,7 @@ static struct error *apply_fork(struct machine *machine, const struct sideband *
 static struct error *apply_exit(struct machine *machine, uint32_t tid, struct moment moment)
 {
 	struct task *task = find_task(machine, tid);
-	const char *comm = name_at(task, moment).comm;
+	const char *comm = task && task->names.count ? vector_last(&task->names)->comm : NULL;
 
 	moment.position++; /* the record itself still belongs to the living thread */
 	return task ? vector_push(&task->names, (struct name_change){ moment, comm, true }) : NULL;
@@ -163,6 +171,7 @@ struct error *machine_apply(struct machine *machine, const struct sideband *reco
 	if (moment.time != machine->time)
 		spaces_seal(&machine->spaces);
 	machine->time = moment.time;
+	machine->changes++;
 
 	switch (record->type) {
 	case RECORD_MMAP:
@@ -190,15 +199,15 @@ struct scene machine_scene(const struct machine *machine, uint32_t pid, uint32_t
 					   ? process
 					   : &machine->tasks.items[DEFAULT_GUEST];
 
-	const struct name_change name = name_at(thread, moment);
+	struct scene scene = { .until = UINT64_MAX };
+	const struct name_change name = name_at(thread, moment, &scene);
 
-	return (struct scene){
-		.comm = name.comm,
-		.has_exited = name.has_exited,
-		.user_space = process ? space_at(&process->user, moment.time) : EMPTY_SPACE,
-		.kernel_space = space_at(&machine->kernel, moment.time),
-		.guest_space = space_at(&guest->guest_kernel, moment.time),
-	};
+	scene.comm = name.comm;
+	scene.has_exited = name.has_exited;
+	scene.user_space = process ? space_at(&process->user, moment.time, &scene) : EMPTY_SPACE;
+	scene.kernel_space = space_at(&machine->kernel, moment.time, &scene);
+	scene.guest_space = space_at(&guest->guest_kernel, moment.time, &scene);
+	return scene;
 }
 
 struct location machine_locate(const struct machine *machine, uint32_t space, uint64_t address)

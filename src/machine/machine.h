@@ -23,6 +23,8 @@ struct scene {
 	const char *comm; /* interned; null if the thread has no name */
 	uint32_t user_space, kernel_space, guest_space;
 	bool has_exited; /* the kernel runs a thread a little past its EXIT record */
+	/* It holds strictly between these times, as far as the changes so far tell. */
+	uint64_t since, until;
 };
 
 struct location {
@@ -62,7 +64,8 @@ struct machine {
 	VECTOR(struct task) tasks;
 	struct index tasks_by_id;
 	struct strings comms;
-	uint64_t time; /* of the last change */
+	uint64_t time;	  /* of the last change */
+	uint64_t changes; /* how many were made */
 };
 
 /* The objects and the features must outlive the machine. */

@@ -134,6 +134,9 @@ struct error *mapping_from_mmap(struct machine *machine, const struct mmap_recor
 		spec.pid = record->protection & PROT_EXEC ? record->pid : 0;
 	} else if (slice_equals(record->path, "[vdso]")) {
 		spec.kind = OBJECT_VDSO;
+		if (record->start <= UINT32_MAX && machine->features->arch &&
+		    strstr(machine->features->arch, "64"))
+			spec.path = slice_of("[vdso32]");
 		mapping->bias = record->start;
 	} else {
 		spec.kind = OBJECT_FILE;

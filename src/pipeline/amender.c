@@ -67,7 +67,7 @@ static struct error *emit_sample(struct amender *amender, const struct item *ite
 		TRY(text_status(&batch->bytes));
 	}
 	if (attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID &&
-	    sample_decode(&item->record, attr, &sample, &details))
+	    sample_decode(&item->record, item->event, &sample, &details))
 		return split_by_counter(amender, &sample, batch);
 	return NULL;
 }
@@ -135,7 +135,7 @@ static struct error *add_sample(struct amender *amender, const struct item *item
 	struct sample sample;
 
 	if (item->event->attr.defer_callchain &&
-	    sample_decode(&item->record, &item->event->attr, &sample, &details)) {
+	    sample_decode(&item->record, item->event, &sample, &details)) {
 		const struct words chain = sample.callchain;
 
 		if (chain.count >= 2 && words_at(chain, chain.count - 2) == CONTEXT_USER_DEFERRED)

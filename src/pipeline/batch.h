@@ -68,7 +68,7 @@ static inline void item_at(const struct timeline *timeline, const struct run *ru
 		if (unlikely(!item->event && item->record.type != RECORD_SAMPLE))
 			item->event = timeline->events->items[0];
 		if (likely(item->event))
-			time = record_time(&item->record, &item->event->attr);
+			time = record_time(&item->record, item->event);
 	}
 	if (unlikely(!timeline->has_times))
 		time = run->position + at;

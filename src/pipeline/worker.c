@@ -55,7 +55,7 @@ static inline struct error *deliver(struct worker *worker, const struct item *it
 	const struct event *owner =
 		is_counter ? record_event(&item->record, worker->timeline.events) : item->event;
 
-	if (unlikely(!sample_decode(&item->record, &owner->attr, &sample, &details))) {
+	if (unlikely(!sample_decode(&item->record, owner, &sample, &details))) {
 		damage_note_short_record(&worker->damage, item);
 		return NULL;
 	}

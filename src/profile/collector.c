@@ -60,22 +60,22 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 		return NULL;
 	cost_add(&collector->totals[item->event->index], cost);
 
-	const struct scene scene =
-		machine_scene(machine, sample->id.pid, sample->id.tid, item->moment);
+	const struct scene *scene =
+		locator_scene(&collector->locator, machine, &sample->id, item->moment);
 
 	if (filter_has_threads(query->filter) &&
-	    !filter_accepts_thread(query->filter, &sample->id, scene.comm))
+	    !filter_accepts_thread(query->filter, &sample->id, scene->comm))
 		return NULL;
 	TRY(vector_reserve(&collector->key, STACK_CALLCHAIN + sample->callchain.count));
 
 	uint32_t *key = collector->key.items;
 	const uint16_t cpumode = record_cpumode(&item->record);
 	const size_t limit = query->needs & NEEDS_CALLCHAIN ? query->max_stack : 0;
-	struct chain_walk walk = chain_walk_begin(sample->callchain, &scene);
+	struct chain_walk walk = chain_walk_begin(sample->callchain, scene);
 	size_t depth = 0;
 
-	TRY(number_context(collector, query, item, &sample->id, scene.comm, &key[STACK_CONTEXT]));
-	TRY(number_frame(collector, machine, scene_space(&scene, cpumode), cpumode, sample->ip,
+	TRY(number_context(collector, query, item, &sample->id, scene->comm, &key[STACK_CONTEXT]));
+	TRY(number_frame(collector, machine, scene_space(scene, cpumode), cpumode, sample->ip,
 			 &key[STACK_LEAF]));
 	while (depth < limit && chain_walk_next(&walk))
 		TRY(number_frame(collector, machine, walk.space, walk.cpumode, walk.address,

@@ -11,7 +11,7 @@ static void widen(struct time_range *span, const struct source *source, const st
 
 		const struct event *event =
 			record.type == RECORD_SAMPLE ? record_event(&record, source->events) : NULL;
-		const uint64_t time = event ? record_time(&record, &event->attr) : 0;
+		const uint64_t time = event ? record_time(&record, event) : 0;
 
 		if (time) {
 			span->first = span->first ? MIN(span->first, time) : time;

@@ -2,6 +2,35 @@
 
 #include "base/hash.h"
 
+static uint8_t place_field(struct sample_layout *layout, uint64_t is_present)
+{
+	if (!is_present)
+		return 0;
+
+	const uint8_t offset = layout->end;
+
+	layout->end += sizeof(uint64_t);
+	return offset;
+}
+
+static struct sample_layout lay_out(uint64_t fields)
+{
+	struct sample_layout layout = { .end = RECORD_HEADER_SIZE };
+	const uint8_t identifier = place_field(&layout, fields & PERF_SAMPLE_IDENTIFIER);
+
+	layout.ip = place_field(&layout, fields & PERF_SAMPLE_IP);
+	layout.tid = place_field(&layout, fields & PERF_SAMPLE_TID);
+	layout.time = place_field(&layout, fields & PERF_SAMPLE_TIME);
+	layout.address = place_field(&layout, fields & PERF_SAMPLE_ADDR);
+	layout.id = place_field(&layout, fields & PERF_SAMPLE_ID);
+	layout.stream_id = place_field(&layout, fields & PERF_SAMPLE_STREAM_ID);
+	layout.cpu = place_field(&layout, fields & PERF_SAMPLE_CPU);
+	layout.period = place_field(&layout, fields & PERF_SAMPLE_PERIOD);
+	if (identifier)
+		layout.id = identifier;
+	return layout;
+}
+
 struct error *events_add(struct events *events, const struct attr *attr, struct event **event)
 {
 	const uint32_t index = (uint32_t)events->count;
@@ -9,7 +38,11 @@ struct error *events_add(struct events *events, const struct attr *attr, struct 
 	if (index == MAX_EVENTS)
 		return error_create("there are more events than the limit of %d", MAX_EVENTS);
 	TRY(allocated(*event = arena_alloc(&events->arena, sizeof(**event))));
-	**event = (struct event){ .attr = *attr, .index = index, .scale = 1, .leader = index };
+	**event = (struct event){ .attr = *attr,
+				  .layout = lay_out(attr->sample_type),
+				  .index = index,
+				  .scale = 1,
+				  .leader = index };
 	return vector_push(events, *event);
 }
 

@@ -10,8 +10,15 @@ enum {
 	MAX_EVENTS = 65535,
 };
 
+/* Where the one-word fields at the start of an event's samples lie; 0 for those it lacks. */
+struct sample_layout {
+	uint8_t id, ip, tid, time, address, stream_id, cpu, period;
+	uint8_t end;
+};
+
 struct event {
 	struct attr attr;
+	struct sample_layout layout;
 	uint32_t index;	  /* in the list */
 	const char *name; /* null until the recording gives one, or one is made up */
 	const char *unit; /* may be null */

@@ -48,8 +48,6 @@ static const char *const type_names[RECORD_TYPE_COUNT] = {
 	[RECORD_SCHEDSTAT_DOMAIN] = "SCHEDSTAT_DOMAIN",
 };
 
-/* The fields that come before the id in a sample, and after it in a trailer. */
-#define BEFORE_SAMPLE_ID (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define AFTER_TRAILER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
 const char *record_type_name(uint32_t type)
@@ -74,61 +72,29 @@ static inline size_t size_of_fields(const struct attr *attr, uint64_t fields)
 	return size;
 }
 
-static inline uint64_t word_from_start(const struct record *record, size_t skipped)
+/* The trailer's word that has those of `later_fields` after it. */
+static uint64_t trailer_word(const struct record *record, const struct attr *attr,
+			     uint64_t later_fields)
 {
 	struct cursor body = record_body(record);
 
-	cursor_bytes(&body, skipped);
-	return cursor_u64(&body);
+	cursor_bytes(&body, body.left - size_of_fields(attr, later_fields) - sizeof(uint64_t));
+	return attr->sample_id_all ? cursor_u64(&body) : 0;
 }
 
-static inline uint64_t word_from_end(const struct record *record, size_t skipped)
+uint64_t record_trailer_id(const struct record *record, const struct attr *attr)
 {
-	const size_t size = (size_t)record->size - RECORD_HEADER_SIZE;
-
-	skipped += sizeof(uint64_t);
-	return skipped <= size ? word_from_start(record, size - skipped) : 0;
-}
-
-/* All events of a recording keep the id in the same place, or nobody could find it. */
-static uint64_t record_id(const struct record *record, const struct attr *attr)
-{
-	const bool is_sample = record->type == RECORD_SAMPLE;
-
-	if (!is_sample && !attr->sample_id_all)
-		return 0;
 	if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
-		return is_sample ? word_from_start(record, 0) : word_from_end(record, 0);
-	if (!(attr->sample_type & PERF_SAMPLE_ID))
-		return 0;
-	return is_sample ? word_from_start(record, size_of_fields(attr, BEFORE_SAMPLE_ID))
-			 : word_from_end(record, size_of_fields(attr, AFTER_TRAILER_ID));
+		return trailer_word(record, attr, 0);
+	return attr->sample_type & PERF_SAMPLE_ID ? trailer_word(record, attr, AFTER_TRAILER_ID)
+						  : 0;
 }
 
-const struct event *record_event(const struct record *record, const struct events *events)
+uint64_t record_trailer_time(const struct record *record, const struct attr *attr)
 {
-	const struct event *first = events->items[0];
-
-	if (events->count == 1)
-		return first;
-
-	/* Records that the recorder made up have the id 0. */
-	const uint64_t id = record_id(record, &first->attr);
-
-	return id ? events_find_id(events, id) : first;
-}
-
-uint64_t record_time(const struct record *record, const struct attr *attr)
-{
-	const uint64_t before = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
-
 	if (!(attr->sample_type & PERF_SAMPLE_TIME))
 		return 0;
-	if (record->type == RECORD_SAMPLE)
-		return word_from_start(record, size_of_fields(attr, before));
-	if (!attr->sample_id_all)
-		return 0;
-	return word_from_end(record, size_of_fields(attr, PERF_SAMPLE_ID | AFTER_TRAILER_ID));
+	return trailer_word(record, attr, PERF_SAMPLE_ID | AFTER_TRAILER_ID);
 }
 
 size_t record_trailer_size(const struct attr *attr)

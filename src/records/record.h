@@ -47,11 +47,41 @@ static inline uint16_t record_cpumode(const struct record *record)
 /* "MMAP2" for RECORD_MMAP2; null for an unknown type. */
 const char *record_type_name(uint32_t type);
 
-/* The event that a kernel record belongs to; null if its id is unknown. Needs one event. */
-const struct event *record_event(const struct record *record, const struct events *events);
+/* The fields of the trailer, without decoding the rest; 0 if it has none. */
+uint64_t record_trailer_id(const struct record *record, const struct attr *attr);
+uint64_t record_trailer_time(const struct record *record, const struct attr *attr);
 
-/* When a kernel record was made, without decoding the rest; 0 if it does not say. */
-uint64_t record_time(const struct record *record, const struct attr *attr);
+/* The word at an offset from a struct sample_layout; 0 if the sample lacks it or is too short. */
+static inline uint64_t sample_word(const struct record *record, uint8_t offset)
+{
+	return offset && offset + sizeof(uint64_t) <= record->size
+		       ? load_u64(record->bytes + offset, record->swapped)
+		       : 0;
+}
+
+/* The event that a kernel record belongs to; null if its id is unknown. Needs one event. */
+static inline const struct event *record_event(const struct record *record,
+					       const struct events *events)
+{
+	const struct event *first = events->items[0];
+
+	if (events->count == 1)
+		return first;
+
+	/* All events keep the id in the same place, or nobody could find it. */
+	const uint64_t id = record->type == RECORD_SAMPLE ? sample_word(record, first->layout.id)
+							  : record_trailer_id(record, &first->attr);
+
+	/* Records that the recorder made up have the id 0. */
+	return id ? events_find_id(events, id) : first;
+}
+
+/* When a kernel record was made; 0 if it does not say. */
+static inline uint64_t record_time(const struct record *record, const struct event *event)
+{
+	return likely(record->type == RECORD_SAMPLE) ? sample_word(record, event->layout.time)
+						     : record_trailer_time(record, &event->attr);
+}
 
 /* The size of the trailer of a kernel record other than a sample. */
 size_t record_trailer_size(const struct attr *attr);

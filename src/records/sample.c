@@ -152,32 +152,40 @@ static bool decode_details(const struct record *record, struct cursor bytes,
 	return !bytes.overrun;
 }
 
-bool sample_decode(const struct record *record, const struct attr *attr, struct sample *sample,
+static inline void decode_fixed_fields(const uint8_t *bytes, bool swapped,
+				       const struct event *event, struct sample *sample)
+{
+	const struct sample_layout at = event->layout;
+
+	sample->id = (struct sample_id){
+		.pid = at.tid ? load_u32(bytes + at.tid, swapped) : NO_ID,
+		.tid = at.tid ? load_u32(bytes + at.tid + sizeof(uint32_t), swapped) : NO_ID,
+		.time = at.time ? load_u64(bytes + at.time, swapped) : 0,
+		.id = at.id ? load_u64(bytes + at.id, swapped) : 0,
+		.stream_id = at.stream_id ? load_u64(bytes + at.stream_id, swapped) : 0,
+		.cpu = at.cpu ? load_u32(bytes + at.cpu, swapped) : NO_ID,
+	};
+	sample->ip = at.ip ? load_u64(bytes + at.ip, swapped) : 0;
+	sample->address = at.address ? load_u64(bytes + at.address, swapped) : 0;
+	sample->period =
+		at.period ? load_u64(bytes + at.period, swapped) : event->attr.sample_period;
+}
+
+bool sample_decode(const struct record *record, const struct event *event, struct sample *sample,
 		   struct sample_details *storage)
 {
 	static const struct sample_details no_details;
+	const struct attr *attr = &event->attr;
 	const uint64_t fields = attr->sample_type;
-	struct cursor bytes = record_body(record);
-	struct sample_id *id = &sample->id;
+	struct cursor bytes = cursor_over(record->bytes, record->size, record->swapped);
 
-	id->id = optional_u64(&bytes, fields & PERF_SAMPLE_IDENTIFIER);
-	sample->ip = optional_u64(&bytes, fields & PERF_SAMPLE_IP);
-	id->pid = fields & PERF_SAMPLE_TID ? cursor_u32(&bytes) : NO_ID;
-	id->tid = fields & PERF_SAMPLE_TID ? cursor_u32(&bytes) : NO_ID;
-	id->time = optional_u64(&bytes, fields & PERF_SAMPLE_TIME);
-	sample->address = optional_u64(&bytes, fields & PERF_SAMPLE_ADDR);
-	if (fields & PERF_SAMPLE_ID)
-		id->id = cursor_u64(&bytes);
-	id->stream_id = optional_u64(&bytes, fields & PERF_SAMPLE_STREAM_ID);
-	id->cpu = NO_ID;
-	if (fields & PERF_SAMPLE_CPU) {
-		id->cpu = cursor_u32(&bytes);
-		cursor_u32(&bytes);
-	}
-	if (fields & PERF_SAMPLE_PERIOD)
-		sample->period = cursor_u64(&bytes);
+	if (!cursor_bytes(&bytes, event->layout.end))
+		return false;
+	/* Each call is compiled for its byte order. */
+	if (unlikely(record->swapped))
+		decode_fixed_fields(record->bytes, true, event, sample);
 	else
-		sample->period = attr->sample_period;
+		decode_fixed_fields(record->bytes, false, event, sample);
 
 	if (fields & ~(uint64_t)COMMON_FIELDS) {
 		sample->details = storage;

@@ -56,7 +56,7 @@ struct sample {
 };
 
 /* False if the record is too short for its fields. `storage` is used if the event needs it. */
-bool sample_decode(const struct record *record, const struct attr *attr, struct sample *sample,
+bool sample_decode(const struct record *record, const struct event *event, struct sample *sample,
 		   struct sample_details *storage);
 
 struct counter_values counter_values_decode(struct cursor *bytes, uint64_t read_format);

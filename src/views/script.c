@@ -95,14 +95,11 @@ void script_destroy(struct script *script)
 }
 
 /* As in perf, a thread loses its name at its exit, unless a last context switch is to come. */
-static struct scene scene_of(const struct script *script, const struct sample_id *id,
-			     const struct item *item)
+static const char *comm_of(const struct script *script, const struct scene *scene, uint32_t tid,
+			   char unnamed[UNNAMED_COMM_SIZE])
 {
-	struct scene scene = machine_scene(script->input.machine, id->pid, id->tid, item->moment);
-
-	if (scene.has_exited && !script->has_switches)
-		scene.comm = NULL;
-	return scene;
+	return comm_or_tid(scene->has_exited && !script->has_switches ? NULL : scene->comm, tid,
+			   unnamed);
 }
 
 static struct error *print_sample(void *context, uint32_t worker, const struct item *item,
@@ -116,15 +113,20 @@ static struct error *print_sample(void *context, uint32_t worker, const struct i
 	if (!style->fields || !filter_window_holds(filter, &sample->id))
 		return NULL;
 
-	const struct scene scene = scene_of(script, &sample->id, item);
-	const uint32_t space = scene_space(&scene, record_cpumode(&item->record));
+	struct printer *printer = &script->printers[worker];
+	const struct scene *scene =
+		locator_scene(&printer->locator, machine, &sample->id, item->moment);
+	const uint32_t space = scene_space(scene, record_cpumode(&item->record));
+	char unnamed[UNNAMED_COMM_SIZE];
+	const char *comm = comm_of(script, scene, sample->id.tid, unnamed);
 
-	if (filter_has_threads(filter) && !filter_accepts_thread(filter, &sample->id, scene.comm))
+	if (filter_has_threads(filter) && !filter_accepts_thread(filter, &sample->id, comm))
 		return NULL;
 	if (filter_has_code(filter) &&
 	    !filter_accepts_code(filter, machine_locate(machine, space, sample->ip)))
 		return NULL;
-	return printer_add_sample(&script->printers[worker], style, item, sample, &scene);
+	printer_add_start(printer, style, &item->record, &sample->id, comm);
+	return printer_add_sample(printer, style, item, sample, scene);
 }
 
 /* The thread that a record is about, which for a fork is not the one that made it. */
@@ -168,11 +170,12 @@ static struct error *print_record(void *context, uint32_t worker, const struct i
 		return NULL;
 
 	const struct sample_id subject = subject_of(record);
-	const struct scene scene = scene_of(script, &subject, item);
+	const struct scene scene =
+		machine_scene(script->input.machine, subject.pid, subject.tid, item->moment);
 
 	printer_add_start(printer, &script->styles[item->event->index], &item->record,
 			  item->event->attr.sample_id_all ? &record->id : &subject,
-			  comm_or_tid(scene.comm, subject.tid, unnamed));
+			  comm_of(script, &scene, subject.tid, unnamed));
 	text_printf(&printer->out, "PERF_RECORD_%s", record_type_name(type));
 	sideband_add_text(&printer->out, record);
 	return NULL;

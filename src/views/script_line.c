@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "base/digits.h"
 #include "machine/callchain.h"
 #include "views/data_source.h"
 
@@ -298,10 +297,7 @@ struct error *printer_add_sample(struct printer *printer, const struct event_sty
 {
 	const uint64_t fields = style->fields;
 	struct text *out = &printer->out;
-	char unnamed[UNNAMED_COMM_SIZE];
 
-	printer_add_start(printer, style, &item->record, &sample->id,
-			  comm_or_tid(scene->comm, sample->id.tid, unnamed));
 	if (HAS(FIELD_PERIOD)) {
 		text_add_decimal(out, sample->period, 10);
 		text_add_char(out, ' ');

@@ -32,6 +32,7 @@ struct printer {
 /* From the command to the time. */
 void printer_add_start(struct printer *printer, const struct event_style *style,
 		       const struct record *record, const struct sample_id *id, const char *comm);
+/* The rest of the line, and the stack. */
 FALLIBLE printer_add_sample(struct printer *printer, const struct event_style *style,
 			    const struct item *item, const struct sample *sample,
 			    const struct scene *scene);
