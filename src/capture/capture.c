@@ -256,24 +256,25 @@ struct error *capture_drain(struct capture *capture, const struct sink *sink)
 }
 
 /* A LOST record needs room and a next record to precede, so the last losses are in none. */
-static struct error *add_losses(struct capture *capture, const struct counter *counter,
-				struct text *records, uint64_t *total)
+static uint64_t add_losses(const struct capture *capture, const struct counter *counter,
+			   struct text *records)
 {
 	struct sideband record = { .type = RECORD_LOST_SAMPLES };
 
 	if (!(counter->attr.read_format & FORMAT_LOST))
-		return NULL;
+		return 0;
 	vector_for_each(descriptor, &counter->descriptors) {
-		struct reading reading;
+		struct reading reading = { 0 };
 
-		TRY(counter_read(&capture->counters, counter, descriptor, &reading));
+		/* A group cannot be read while a thread holds only a part of it. That is no loss.
+		 */
+		error_destroy(counter_read(&capture->counters, counter, descriptor, &reading));
 		record.id.id = descriptor->id;
 		record.lost.count += reading.lost;
 	}
 	if (record.lost.count)
 		sideband_encode(records, &record, &counter->attr);
-	*total += record.lost.count;
-	return NULL;
+	return record.lost.count;
 }
 
 struct error *capture_stop(struct capture *capture, const struct sink *sink)
@@ -286,7 +287,7 @@ struct error *capture_stop(struct capture *capture, const struct sink *sink)
 			TRY(counter_switch(&capture->counters, counter, false));
 	TRY(capture_drain(capture, sink));
 	vector_for_each(counter, &capture->counters)
-		TRY(add_losses(capture, counter, &records, &overflows));
+		overflows += add_losses(capture, counter, &records);
 	capture->tally.lost += overflows - MIN(overflows, capture->reported_overflows);
 	return sink_take_text(sink, &records);
 }

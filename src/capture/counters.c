@@ -181,6 +181,18 @@ static void dissolve_group(struct counters *counters, uint32_t first)
 	}
 }
 
+bool writes_trace(const struct pmu *pmu)
+{
+	return pmu_has_aux_area(pmu) || starts_with(pmu->name, "arm_spe");
+}
+
+/* Arm's SPE and AMD's IBS list their CPUs as an uncore PMU does, but can follow a thread. */
+static bool is_uncore(const struct pmu *pmu)
+{
+	return pmu->is_uncore && !pmu->is_core && !writes_trace(pmu) &&
+	       !starts_with(pmu->name, "ibs_");
+}
+
 struct error *counters_add_requests(struct counters *counters, const struct requests *requests)
 {
 	vector_for_each(item, requests) {
@@ -192,7 +204,7 @@ struct error *counters_add_requests(struct counters *counters, const struct requ
 			.leader = request->leader,
 			.weak = request->modifiers.weak_group,
 			.cpus = request->cpus.count ? &request->cpus : NULL,
-			.ignores_scope = request->pmu->is_uncore && !request->pmu->is_core,
+			.ignores_scope = is_uncore(request->pmu),
 			.precise_max = request->modifiers.most_precise,
 			.skipped = request->tool != TOOL_NONE,
 		};
@@ -229,7 +241,8 @@ struct error *counters_open(struct counters *counters, const struct scope *scope
 		if (counter != leader && leader->weak && error->code == EINVAL) {
 			next = counter->leader;
 			dissolve_group(counters, next);
-		} else if (counter->may_be_missing && means_unsupported(error->code)) {
+		} else if (counter->may_fail ||
+			   (counter->may_be_missing && means_unsupported(error->code))) {
 			close_counter(counter);
 			counter->failure = TAKE(error);
 		} else {

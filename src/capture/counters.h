@@ -38,6 +38,7 @@ struct counter {
 	bool precise_max;    /* attr.precise_ip is a wish, to be lowered until it is granted */
 	bool may_use_clock;  /* cpu-clock will do in its place if there is no PMU */
 	bool may_be_missing; /* being unsupported sets `failure`, and is no error */
+	bool may_fail;	     /* so does any other failure to open it */
 	bool skipped;	     /* is not the kernel's to count: duration_time and its like */
 
 	VECTOR(struct descriptor) descriptors; /* by CPU, then thread; none if it has no place */
@@ -61,6 +62,9 @@ struct counters {
 	VECTOR_MEMBERS(struct counter);
 	struct arena arena; /* changed names */
 };
+
+/* Whether its events fill an AUX ring instead of taking samples. */
+bool writes_trace(const struct pmu *pmu);
 
 /* Adds a counter for each request, in order, to an empty list. The requests must outlive it. */
 FALLIBLE counters_add_requests(struct counters *counters, const struct requests *requests);

@@ -95,21 +95,24 @@ static struct error *note_file(struct identities *identities, struct slice path,
 struct error *identities_complete(struct identities *identities, const struct mmap_record *mmap,
 				  uint8_t *bytes)
 {
+	/* 32-bit programs have a vdso of their own, and it is the only one below 4 GiB. */
+	const bool is_our_vdso = slice_equals(mmap->path, "[vdso]") && mmap->start > UINT32_MAX;
 	struct build_id id = mmap->build_id;
 
-	/* 32-bit programs have a vdso of their own, and it is the only one below 4 GiB. */
-	if (slice_equals(mmap->path, "[vdso]") && mmap->start > UINT32_MAX) {
-		if (!identities->vdso.size)
-			identities->vdso = build_id_of_vdso();
+	if (is_our_vdso && !identities->vdso.size)
+		identities->vdso = build_id_of_vdso();
+	if (is_our_vdso)
 		id = identities->vdso;
-	} else if (!id.size && mmap->inode) {
+	else if (!id.size && mmap->inode)
 		TRY(examine(identities, mmap, &id));
-	}
 	if (!id.size)
 		return NULL;
 	if (!identities->leave_records)
 		mmap2_set_build_id(bytes, &id);
-	return mmap->protection & PROT_EXEC ? note_file(identities, mmap->path, &id) : NULL;
+	/* perf looks for a vdso that the header lists in its cache alone, and so finds no names. */
+	if (!(mmap->protection & PROT_EXEC) || (is_our_vdso && !identities->leave_records))
+		return NULL;
+	return note_file(identities, mmap->path, &id);
 }
 
 struct error *identities_list(const struct identities *identities, struct features *features)

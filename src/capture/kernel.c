@@ -87,8 +87,3 @@ int kernel_try(const struct kernel *kernel, const struct attr *attr, struct plac
 
 	return fd < 0 ? -fd : 0;
 }
-
-bool kernel_can_open(void *kernel, const struct attr *attr)
-{
-	return kernel_try(kernel, attr, (struct placement){ 0, ANY_CPU, -1, false }) == 0;
-}

@@ -44,8 +44,5 @@ static inline int64_t kernel_setting(const struct kernel *kernel, const char *na
 	return kernel->setting(kernel->context, name, &value) ? value : if_missing;
 }
 
-/* For struct pmus_options, with a kernel as the context: whether this thread may count the event.
- */
-bool kernel_can_open(void *kernel, const struct attr *attr);
 /* Opens the event and closes it again. Returns 0, or the errno. */
 int kernel_try(const struct kernel *kernel, const struct attr *attr, struct placement place);

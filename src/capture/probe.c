@@ -8,9 +8,7 @@
 #define COMM_EXEC BIT(24)
 #define USE_CLOCKID BIT(25)
 #define CONTEXT_SWITCH BIT(26)
-#define NAMESPACES BIT(28)
 #define KSYMBOL BIT(29)
-#define CGROUP BIT(32)
 #define BUILD_ID BIT(34)
 #define DEFER_CALLCHAIN BIT(38)
 
@@ -46,6 +44,11 @@ static void avoid_weight_struct(struct attr *attr)
 	attr->sample_type ^= PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_WEIGHT;
 }
 
+static void avoid_branch_index(struct attr *attr)
+{
+	attr->branch_sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_HW_INDEX;
+}
+
 static void avoid_ksymbols(struct attr *attr)
 {
 	attr->ksymbol = false;
@@ -73,10 +76,10 @@ static const struct kernel_feature features[] = {
 	  .avoid = avoid_weight_struct },
 	{ "code page sizes", "5.11", .sample_type = PERF_SAMPLE_CODE_PAGE_SIZE },
 	{ "data page sizes", "5.11", .sample_type = PERF_SAMPLE_DATA_PAGE_SIZE },
-	{ "cgroup records", "5.7", .flags = CGROUP },
+	{ "the index of branch records", "5.7", .sample_type = PERF_SAMPLE_BRANCH_STACK,
+	  .branch_type = PERF_SAMPLE_BRANCH_HW_INDEX, .avoid = avoid_branch_index },
 	{ "records of new kernel symbols", "5.1", .flags = KSYMBOL, .avoid = avoid_ksymbols },
 	{ "physical addresses", "4.14", .sample_type = PERF_SAMPLE_PHYS_ADDR },
-	{ "namespace records", "4.12", .flags = NAMESPACES },
 	{ "context switch records", "4.3", .flags = CONTEXT_SWITCH },
 	{ "a choice of clocks", "4.1", .flags = USE_CLOCKID },
 	{ "mapping records with inodes", "3.16", .flags = MMAP2, .avoid = avoid_mmap2 },
@@ -87,7 +90,8 @@ static bool uses(const struct attr *attr, const struct kernel_feature *feature)
 {
 	return (attr->flags & feature->flags) == feature->flags &&
 	       (attr->sample_type & feature->sample_type) == feature->sample_type &&
-	       (attr->read_format & feature->read_format) == feature->read_format;
+	       (attr->read_format & feature->read_format) == feature->read_format &&
+	       (attr->branch_sample_type & feature->branch_type) == feature->branch_type;
 }
 
 static bool is_refused(const struct kernel *kernel, const struct kernel_feature *feature)
@@ -97,6 +101,8 @@ static bool is_refused(const struct kernel *kernel, const struct kernel_feature 
 	attr.flags |= feature->flags;
 	attr.sample_type = feature->sample_type;
 	attr.read_format = feature->read_format;
+	if (feature->branch_type)
+		attr.branch_sample_type = feature->branch_type | PERF_SAMPLE_BRANCH_ANY;
 
 	const int code = kernel_try(kernel, &attr, myself);
 

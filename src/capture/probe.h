@@ -11,7 +11,7 @@ struct kernel_feature {
 	const char *description;
 	const char *since; /* the version of Linux that brought it */
 	/* An event uses the feature if it has all these bits. */
-	uint64_t flags, sample_type, read_format;
+	uint64_t flags, sample_type, read_format, branch_type;
 	/* Makes an event do without. Null if the user asked for the feature and must be told. */
 	void (*avoid)(struct attr *attr);
 	const char *loss; /* what doing without costs, if that is worth a notice */

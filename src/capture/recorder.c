@@ -1,7 +1,6 @@
 #include "capture/recorder.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sched.h>
 #include <sys/wait.h>
 
@@ -29,7 +28,6 @@ struct recorder {
 
 	uint64_t start_time;
 	size_t switches_made; /* of the schedule's */
-	uint64_t samples_flushed;
 	bool stop_requested;
 };
 
@@ -45,19 +43,12 @@ static void recorder_deinit(struct recorder *recorder)
 	signals_deinit(&recorder->signals);
 }
 
-static struct error *flush(struct recorder *recorder)
-{
-	TRY(writer_flush(recorder->writer));
-	recorder->samples_flushed = capture_tally(recorder->capture)->samples;
-	return NULL;
-}
-
 static struct error *store(void *context, uint8_t *records, size_t size)
 {
 	struct recorder *recorder = context;
 
 	TRY(writer_add(recorder->writer, records, size));
-	return writer_is_full(recorder->writer) ? flush(recorder) : NULL;
+	return writer_is_full(recorder->writer) ? writer_flush(recorder->writer) : NULL;
 }
 
 static struct error *describe_recording(struct recorder *recorder, struct pmus *pmus,
@@ -111,11 +102,24 @@ static struct error *prepare(struct recorder *recorder, struct pmus *pmus,
 	return describe_recording(recorder, pmus, requests);
 }
 
+/* Opening a FIFO waits for its reader, and Ctrl-C must be able to end that. */
+static struct error *open_output(struct recorder *recorder)
+{
+	sigset_t caught;
+
+	pthread_sigmask(SIG_SETMASK, &recorder->signals.original_mask, &caught);
+
+	struct error *error = output_open(&recorder->output, recorder->options->path);
+
+	pthread_sigmask(SIG_SETMASK, &caught, NULL);
+	return error;
+}
+
 static struct error *start(struct recorder *recorder)
 {
 	const struct recorder_options *options = recorder->options;
 
-	TRY(output_open(&recorder->output, options->path));
+	TRY(open_output(recorder));
 	TRY(writer_create(&recorder->output, capture_events(recorder->capture), &recorder->features,
 			  options->zstd_level, &recorder->writer));
 	TRY(capture_start(recorder->capture, &recorder->sink));
@@ -192,7 +196,6 @@ static struct error *finish(struct recorder *recorder)
 
 	TRY(capture_stop(recorder->capture, &recorder->sink));
 	TRY(writer_end_round(recorder->writer));
-	TRY(flush(recorder));
 	TRY(capture_list_files(recorder->capture, features));
 	features->first_sample_time = tally->first_time;
 	features->last_sample_time = tally->last_time;
@@ -207,7 +210,7 @@ static struct error *record(struct recorder *recorder)
 
 		TRY(capture_drain(recorder->capture, &recorder->sink));
 		TRY(writer_end_round(recorder->writer));
-		TRY(flush(recorder));
+		TRY(writer_flush(recorder->writer));
 		TRY(wait_and_react(recorder, round_time + FLUSH_INTERVAL));
 	}
 	return finish(recorder);
@@ -245,8 +248,9 @@ struct error *recorder_run(const struct recorder_options *options, struct pmus *
 	}
 	error = record(&recorder);
 	if (error && !recorder.output.is_stream)
-		error = error_set_hint(error, "%s is readable, with the first %" PRIu64 " samples",
-				       options->path, recorder.samples_flushed);
+		error = error_set_hint(error,
+				       "%s is readable, and holds what was recorded until then",
+				       options->path);
 	*summary = (struct recording_summary){ *capture_tally(recorder.capture),
 					       writer_sizes(recorder.writer),
 					       end_workload(&recorder) };

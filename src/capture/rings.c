@@ -8,7 +8,6 @@
 #include "capture/diagnosis.h"
 
 enum {
-	USUAL_SIZE = 512 * KIB, /* what the kernel allows anybody, unless told otherwise */
 	SMALLEST_CHOSEN_SIZE = 16 * KIB,
 	LARGEST_CHOSEN_SIZE = 16 * MIB,
 	CHOSEN_TOTAL = 256 * MIB,
@@ -61,7 +60,7 @@ static size_t largest_stack_copy(const struct counters *counters)
 static size_t choose_size(const struct rings *rings, const struct counters *counters)
 {
 	const size_t wanted = largest_stack_copy(counters) * STACK_COPIES_PER_RING;
-	size_t size = USUAL_SIZE;
+	size_t size = USUAL_RING_SIZE;
 
 	while (size < wanted && size < LARGEST_CHOSEN_SIZE &&
 	       2 * size * rings->count <= CHOSEN_TOTAL)

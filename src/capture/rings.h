@@ -7,6 +7,10 @@
 #include "capture/ring.h"
 #include "capture/sink.h"
 
+enum {
+	USUAL_RING_SIZE = 512 * KIB, /* what the kernel allows anybody, unless told otherwise */
+};
+
 struct shared_ring {
 	struct ring ring;
 	int cpu, thread; /* one of them is "any" */

@@ -33,7 +33,7 @@ static struct error *check_recordable(const struct request *request)
 		return error_set_hint(
 			error_create("it is measured by the tool, and has no samples"),
 			"count it with 'brisk stat'");
-	if (pmu_has_aux_area(request->pmu))
+	if (writes_trace(request->pmu))
 		return error_create("brisk cannot record the trace that %s writes",
 				    request->pmu->name);
 	if (request->modifiers.bpf_counter || request->modifiers.retire_latency)

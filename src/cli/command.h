@@ -79,6 +79,7 @@ FALLIBLE command_print_help(const struct command *command);
 
 /* Each in the file of its name. */
 extern const struct command buildid_list_command;
+extern const struct command doctor_command;
 extern const struct command evlist_command;
 extern const struct command list_command;
 extern const struct command report_command;

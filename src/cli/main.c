@@ -5,8 +5,8 @@
 #include "cli/terminal.h"
 
 static const struct command *const commands[] = {
-	&record_command, &report_command,	&script_command,  &list_command,
-	&evlist_command, &buildid_list_command, &version_command,
+	&record_command, &report_command,	&script_command, &list_command,
+	&evlist_command, &buildid_list_command, &doctor_command, &version_command,
 };
 
 /* A name in both lists is a command of ours. */

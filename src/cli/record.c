@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "capture/recorder.h"
+#include "cli/machine_pmus.h"
 #include "cli/record_options.h"
 #include "cli/terminal.h"
 #include "perfdata/writer_zstd.h"
@@ -10,6 +11,7 @@
 struct record_settings {
 	struct event_arguments events;
 	struct recorder_options recorder;
+	const char *vendor_folder;
 	uint32_t verbosity;
 	bool quiet, dry_run;
 };
@@ -51,6 +53,7 @@ static const struct option_spec options[] = {
 	       "where to write, or - for standard output (default: perf.data)"),
 	OPTION_INCLUDE(target_options, recorder.target),
 	OPTION_INCLUDE(event_options, events),
+	OPTION_VENDOR_EVENTS(vendor_folder),
 	OPTION_INCLUDE(capture_options, recorder.capture),
 	OPTION('z', "compression-level", "[N]", set_level, recorder.zstd_level,
 	       "compress with zstd, from 1 (the default) to 22"),
@@ -118,7 +121,7 @@ static void summarize(const struct recorder_options *recorder,
 	if (tally->lost)
 		notice(notices,
 		       "lost %" PRIu64 " samples (%.1f%%) to full buffers: make them larger with "
-				       "-m, or sample less often",
+		       "-m, or sample less often",
 		       tally->lost,
 		       100.0 * (double)tally->lost / (double)(tally->lost + tally->samples));
 	if (tally->throttles)
@@ -146,11 +149,7 @@ static struct error *run(struct invocation *call)
 	recorder->command = call->argc ? call->argv : NULL;
 	recorder->command_line = call->command_line;
 
-	TRY(pmus_create(&(struct pmus_options){ .sysfs = getenv("SYSFS_PATH"),
-						.can_open = kernel_can_open,
-						.context = (void *)&running_kernel,
-						.notices = capture->notices },
-			&pmus));
+	TRY(machine_pmus_create(settings.vendor_folder, &pmus));
 	TRY(event_arguments_resolve(&settings.events, pmus, &requests));
 	if (settings.dry_run)
 		return NULL;

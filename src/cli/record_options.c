@@ -43,15 +43,18 @@ static struct error *exclude_self(void *field, const char *value)
 	return add_filter(field, NULL);
 }
 
+/* The setters take the whole list, which starts with its items. */
+#define SETTINGS event_arguments
 const struct option_spec event_options[] = {
-	{ 'e', "event", "EVENT,...", add_events,
-	  .help = "what to sample, as 'brisk list' names it (default: cycles, or else cpu-clock)" },
-	{ 0, "filter", "EXPRESSION", add_filter,
-	  .help = "keep those hits of the last -e's tracepoints whose fields pass" },
-	{ 0, "exclude-perf", NULL, exclude_self,
-	  .help = "drop those hits of the last -e's tracepoints that brisk causes" },
+	OPTION('e', "event", "EVENT,...", add_events, items,
+	       "what to sample, as 'brisk list' names it (default: cycles, or else cpu-clock)"),
+	OPTION(0, "filter", "EXPRESSION", add_filter, items,
+	       "keep those hits of the last -e's tracepoints whose fields pass"),
+	OPTION(0, "exclude-perf", NULL, exclude_self, items,
+	       "drop those hits of the last -e's tracepoints that brisk causes"),
 	OPTIONS_END,
 };
+#undef SETTINGS
 
 struct error *event_arguments_resolve(const struct event_arguments *arguments, struct pmus *pmus,
 				      struct requests *requests)

@@ -1,5 +1,8 @@
 #include "perfdata/writer_file.h"
 
+#include <errno.h>
+#include <sys/stat.h>
+
 #include "base/file.h"
 #include "records/encode.h"
 
@@ -101,26 +104,48 @@ static struct error *replace_table(struct growing_file *file, uint64_t old_prese
 	TRY(text_status(bytes));
 	bytes->length = 0;
 
-	struct error *error =
-		write_at(file, bytes->chars + overlap, length - overlap, end + overlap);
-
-	if (error) {
-		/* Give back the space. If that fails too, readers never look that far. */
-		(void)!ftruncate(file->output->fd, (off_t)(end + table_size(old_present)));
-		return error;
-	}
+	TRY(write_at(file, bytes->chars + overlap, length - overlap, end + overlap));
 	TRY(write_header(file, 0));
 	TRY(write_at(file, bytes->chars, overlap, end));
 	file->data.size += size;
 	return write_header(file, file->present);
 }
 
+static struct error *append(struct growing_file *file, struct text *records, size_t size)
+{
+	records->length = size;
+	add_table(file, records);
+	return replace_table(file, file->present, records, size);
+}
+
+/* The write that failed has made the file as long as it can get. Keeps the records that fit. */
+static void use_last_room(struct growing_file *file, struct text *records, size_t size)
+{
+	const uint64_t used = file->data.offset + file->data.size + table_size(file->present);
+	struct stat status;
+	size_t fitting = 0;
+
+	if (fstat(file->output->fd, &status) != 0)
+		return;
+	while (fitting < size) {
+		const size_t next =
+			fitting + record_at((const uint8_t *)records->chars + fitting, false).size;
+
+		if (used + next > (uint64_t)status.st_size)
+			break;
+		fitting = next;
+	}
+	error_destroy(append(file, records, fitting));
+}
+
 struct error *growing_file_append(struct growing_file *file, struct text *records)
 {
 	const size_t size = records->length;
+	struct error *error = append(file, records, size);
 
-	add_table(file, records);
-	return replace_table(file, file->present, records, size);
+	if (error && (error->code == ENOSPC || error->code == EDQUOT || error->code == EFBIG))
+		use_last_room(file, records, size);
+	return error;
 }
 
 static bool head_holds(const struct growing_file *file, enum feature feature, const char *bytes,

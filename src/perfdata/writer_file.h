@@ -32,7 +32,7 @@ struct growing_file {
 /* `records` must not be empty: to readers, a size of 0 marks a file that has no table. */
 FALLIBLE growing_file_begin(struct growing_file *file, const struct events *events,
 			    const struct features *features, const struct text *records);
-/* Uses `records` as scratch space, and leaves it empty. */
+/* Uses `records` as scratch space, and leaves it empty. A full disk gets all that fit. */
 FALLIBLE growing_file_append(struct growing_file *file, struct text *records);
 /* Stores the features that are new or have changed. Nothing can be appended after it. */
 FALLIBLE growing_file_finish(struct growing_file *file, const struct events *events,

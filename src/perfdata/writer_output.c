@@ -92,6 +92,7 @@ static struct error *keep_as_old(struct output *output)
 		return error_set_hint(
 			error_from_errno(errno, "cannot keep %s as %s", output->name, old_path),
 			"name another file with -o");
+	unlink(output->name); /* rename() does nothing if both were links to one file */
 	output->old_path = TAKE(owned);
 	return NULL;
 }

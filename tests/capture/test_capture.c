@@ -1,0 +1,364 @@
+/* Sampling on a hybrid machine and an old kernel, and the rings, with the test as their writer. */
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "capture/capture.h"
+#include "capture/checkup.h"
+#include "capture/kernel_maps.h"
+#include "object/elf_identity.h"
+#include "records/encode.h"
+#include "support/fake_kernel.h"
+#include "support/unit.h"
+
+#define DEVICES "/bus/event_source/devices/"
+
+enum {
+	BIG_TYPE = 4,
+	LITTLE_TYPE = 10,
+	RING_SIZE = 512 * KIB,
+};
+
+/* A workload on four CPUs, of a machine whose files lie in `root`. */
+struct rig {
+	char root[32];
+	struct fake_kernel fake;
+	struct kept_notices kept;
+	struct pmus *pmus;
+	struct requests requests;
+	struct scope scope;
+	struct capture_options options;
+	struct capture *capture;
+	struct sink sink;
+	struct text drained;
+};
+
+static struct error *keep_records(void *context, uint8_t *records, size_t size)
+{
+	text_add_bytes(context, records, size);
+	return NULL;
+}
+
+static void rig_init(struct rig *rig)
+{
+	*rig = (struct rig){ .root = "/tmp/brisk-test-XXXXXX",
+			     .sink = { keep_records, &rig->drained } };
+	assert_non_null(mkdtemp(rig->root));
+	fake_kernel_init(&rig->fake);
+	rig->options = (struct capture_options){ &rig->fake.kernel, keep_notices(&rig->kept),
+						 .ring_size = RING_SIZE };
+	assert_ok(pmus_create(&(struct pmus_options){ .sysfs = rig->root }, &rig->pmus));
+	assert_ok(id_set_parse(&rig->scope.online, slice_of("0-3")));
+	assert_ok(id_set_parse(&rig->scope.cpus, slice_of("0-3")));
+	assert_ok(vector_push(&rig->scope.threads, (struct scope_thread){ 100, 100 }));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+	(void)status, (void)kind, (void)walk;
+	return remove(path);
+}
+
+static void rig_deinit(struct rig *rig)
+{
+	capture_destroy(rig->capture);
+	requests_deinit(&rig->requests);
+	pmus_destroy(rig->pmus);
+	scope_deinit(&rig->scope);
+	fake_kernel_deinit(&rig->fake);
+	text_deinit(&rig->drained);
+	nftw(rig->root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+#define RIG(name)                            \
+	CLEANUP(rig_deinit) struct rig name; \
+	rig_init(&(name))
+
+static void put_file(const struct rig *rig, const char *name, const char *contents)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s%s", rig->root, name);
+	for (char *slash = path + strlen(rig->root); (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(path, S_IRWXU);
+		*slash = '/';
+	}
+
+	FILE *file = fopen(path, "w");
+
+	assert_non_null(file);
+	fputs(contents, file);
+	fclose(file);
+}
+
+/* CPU 0 is the big core, whose PMU claims more precision than it has. */
+static void make_hybrid(struct rig *rig, const char *little_cpus)
+{
+	rig->fake.pmus[0] = (struct fake_pmu){ BIG_TYPE, 0, 0, 2, 4, .has_branch_records = true };
+	rig->fake.pmus[1] =
+		(struct fake_pmu){ LITTLE_TYPE, 1, INT_MAX, 1, 4, .has_branch_records = true };
+	put_file(rig, DEVICES "cpu_core/type", "4\n");
+	put_file(rig, DEVICES "cpu_core/cpus", "0\n");
+	put_file(rig, DEVICES "cpu_core/caps/max_precise", "3\n");
+	put_file(rig, DEVICES "cpu_core/caps/branches", "32\n");
+	put_file(rig, DEVICES "cpu_atom/type", "10\n");
+	put_file(rig, DEVICES "cpu_atom/cpus", little_cpus);
+	put_file(rig, DEVICES "cpu_atom/caps/max_precise", "1\n");
+}
+
+static const struct events *open_events(struct rig *rig, const char *text)
+{
+	assert_ok(requests_parse(&rig->requests, rig->pmus, text));
+	assert_ok(capture_create(&rig->options, &rig->requests, &rig->scope, &rig->capture));
+	return capture_events(rig->capture);
+}
+
+static struct fake_event *event_with_id(struct rig *rig, uint64_t id)
+{
+	return &rig->fake.events.items[id - 1];
+}
+
+/* Does what the kernel does, in the ring of the first event on the first CPU. */
+static void deliver(struct rig *rig, const struct text *records)
+{
+	const int fd = event_with_id(rig, capture_events(rig->capture)->items[0]->ids.items[0])->fd;
+	const size_t page = (size_t)getpagesize();
+	struct perf_event_mmap_page *control =
+		mmap(NULL, page + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	assert_true(control->data_head - control->data_tail + records->length <= RING_SIZE);
+	for (size_t i = 0; i < records->length; i++)
+		((char *)control)[page + (control->data_head + i) % RING_SIZE] = records->chars[i];
+	control->data_head += records->length;
+	munmap(control, page + RING_SIZE);
+}
+
+TEST(a_hybrid_machine_gets_an_event_for_each_pmu_and_a_dummy_for_all)
+{
+	RIG(rig);
+
+	make_hybrid(&rig, "1-3\n");
+
+	const struct events *events = open_events(&rig, "cycles:P");
+	const struct event *little = events->items[0], *big = events->items[1],
+			   *dummy = events->items[2];
+
+	assert_int_equal(events->count, 3);
+	assert_int_equal(little->attr.config, (uint64_t)LITTLE_TYPE << 32);
+	assert_int_equal(little->attr.precise_ip, 1);
+	assert_int_equal(little->ids.count, 3);
+	assert_int_equal(big->attr.config, (uint64_t)BIG_TYPE << 32);
+	assert_int_equal(big->attr.precise_ip, 2);
+	assert_int_equal(big->ids.count, 1);
+	assert_true(attr_is_dummy(&dummy->attr) && dummy->attr.mmap && !little->attr.mmap);
+	vector_for_each(id, &dummy->ids)
+		assert_true(event_with_id(&rig, *id)->output_fd >= 0);
+	assert_int_equal(dummy->ids.count, 4);
+}
+
+TEST(groups_of_a_pmu_that_has_none_of_the_chosen_cpus_are_left_out)
+{
+	RIG(rig);
+
+	make_hybrid(&rig, "1-3\n");
+	rig.scope.kind = SCOPE_CPUS;
+	rig.scope.cpus.count = 1;
+
+	const struct events *events = open_events(&rig, "{cycles,instructions}:S");
+	const struct event *leader = events->items[0], *member = events->items[1];
+
+	assert_int_equal(events->count, 3);
+	assert_int_equal(leader->attr.config, (uint64_t)BIG_TYPE << 32);
+	assert_int_equal(leader->group_size, 2);
+	assert_int_equal(member->leader, 0);
+	assert_int_equal(member->attr.sample_period, 0);
+	assert_true(leader->attr.read_format & PERF_FORMAT_GROUP);
+	assert_int_equal(events->items[2]->ids.count, 4);
+}
+
+TEST(on_an_old_kernel_mappings_still_get_their_build_ids)
+{
+	RIG(rig);
+	AUTO_TEXT records = { 0 };
+	struct stat status;
+	struct sideband seen;
+
+	fake_kernel_make_old(&rig.fake);
+
+	const struct attr *attr = &open_events(&rig, "cpu-clock:u")->items[0]->attr;
+	struct sideband sent = { RECORD_MMAP2, .mmap = { .pid = (uint32_t)getpid(),
+							 .protection = PROT_EXEC,
+							 .path = slice_of("/proc/self/exe") } };
+	const struct build_id ours = build_id_of_path("/proc/self/exe");
+
+	assert_false(attr->build_id);
+	assert_int_equal(stat("/proc/self/exe", &status), 0);
+	for (int is_same_file = 0; is_same_file <= 1; is_same_file++) {
+		sent.mmap.inode = status.st_ino + !is_same_file;
+		records.length = rig.drained.length = 0;
+		sideband_encode(&records, &sent, attr);
+		deliver(&rig, &records);
+		assert_ok(capture_drain(rig.capture, &rig.sink));
+
+		const struct record record = record_at((const uint8_t *)rig.drained.chars, false);
+
+		assert_true(sideband_decode(&record, attr, &seen));
+		assert_int_equal(build_id_equal(&seen.mmap.build_id, &ours), is_same_file);
+	}
+}
+
+TEST(records_of_any_size_come_out_of_a_ring_as_they_went_in)
+{
+	RIG(rig);
+	AUTO_TEXT records = { 0 };
+	uint64_t seed = 1, sent = 0;
+
+	open_events(&rig, "cpu-clock:u");
+	for (int round = 0; round < 20; round++) {
+		const size_t goal = random_below(&seed, RING_SIZE - RECORD_MAX_SIZE);
+
+		for (records.length = rig.drained.length = 0; records.length < goal; sent++) {
+			const size_t start = record_begin(&records, RECORD_SAMPLE, 0);
+
+			for (uint64_t words = 4 + random_below(&seed, round % 2 ? 8000 : 20);
+			     words--;)
+				encode_u64(&records, random_next(&seed));
+			assert_true(record_end(&records, start));
+		}
+		deliver(&rig, &records);
+		assert_ok(capture_drain(rig.capture, &rig.sink));
+		assert_int_equal(rig.drained.length, records.length);
+		assert_memory_equal(rig.drained.chars, records.chars, records.length);
+	}
+	assert_int_equal(capture_tally(rig.capture)->samples, sent);
+}
+
+TEST(losses_are_counted_once_whichever_way_the_kernel_tells_of_them)
+{
+	for (int is_old = 0; is_old <= 1; is_old++) {
+		RIG(rig);
+		AUTO_TEXT records = { 0 };
+
+		if (is_old)
+			fake_kernel_make_old(&rig.fake);
+
+		const struct event *event = open_events(&rig, "cpu-clock:u")->items[0];
+		const size_t start = record_begin(&records, RECORD_LOST, 0);
+
+		text_add_bytes(&records, (uint64_t[]){ event->ids.items[0], 30, 0, 0 },
+			       4 * sizeof(uint64_t));
+		record_end(&records, start);
+		deliver(&rig, &records);
+		event_with_id(&rig, event->ids.items[0])->lost = 35;
+		event_with_id(&rig, event->ids.items[3])->lost = 7;
+		assert_ok(capture_stop(rig.capture, &rig.sink));
+		assert_int_equal(capture_tally(rig.capture)->lost, is_old ? 30 : 42);
+	}
+}
+
+static void assert_map(const struct kernel_map *map, const char *path, uint64_t start,
+		       uint64_t length)
+{
+	assert_true(ends_with(map->file.path, path));
+	assert_int_equal(map->start, start);
+	assert_int_equal(map->length, length);
+}
+
+TEST(the_kernel_comes_first_and_no_two_maps_overlap)
+{
+	RIG(rig);
+	CLEANUP(kernel_maps_deinit) struct kernel_maps maps = { 0 };
+	struct utsname host;
+	char list[PATH_MAX];
+
+	uname(&host);
+	snprintf(list, sizeof(list), "/lib/modules/%s/modules.dep", host.release);
+	put_file(&rig, list, "kernel/nf_nat_ftp.ko: kernel/nf-nat.ko.xz\nkernel/nf-nat.ko.xz:\n");
+	put_file(&rig, "/proc/kallsyms",
+		 "0000000000000000 A fixed_percpu_data\nffff800080010000 T "
+		 "_stext\nffff800080010040 T next\n");
+	put_file(&rig, "/proc/iomem",
+		 "40000000-7fffffff : System RAM\n  40210000-4120ffff : Kernel code\n");
+	put_file(&rig, "/proc/modules",
+		 "nf_nat 65536 2 a,b, Live 0xffff80007a000000\nours 4096 0 - Live "
+		 "0xffff80007a004000 (OE)\n");
+	assert_ok(kernel_maps_read(&maps, rig.root));
+	assert_int_equal(maps.count, 3);
+	assert_map(&maps.items[0], "[kernel.kallsyms]", 0xffff800080010000, 0x1000000);
+	assert_string_equal(maps.items[0].reference, "_stext");
+	assert_map(&maps.items[1], "[ours]", 0xffff80007a004000, 4096);
+	assert_map(&maps.items[2], "/kernel/nf-nat.ko.xz", 0xffff80007a000000, 0x4000);
+
+	maps.count = 0;
+	put_file(&rig, "/proc/kallsyms", "0000000000000000 T _text\n");
+	assert_ok(kernel_maps_read(&maps, rig.root));
+	assert_int_equal(maps.count, 0);
+}
+
+static void assert_finding(const struct checkup *checkup, const char *topic, bool works,
+			   const char *detail)
+{
+	vector_for_each(finding, checkup)
+		if (strcmp(finding->topic, topic) == 0 && finding->works == works &&
+		    strstr(finding->detail, detail))
+			return;
+	fail_msg("no finding on %s says '%s'", topic, detail);
+}
+
+TEST(a_checkup_sees_what_the_pmus_have_and_lack)
+{
+	RIG(rig);
+	CLEANUP(checkup_deinit) struct checkup checkup = { 0 };
+
+	make_hybrid(&rig, "1-4095\n");
+	assert_ok(checkup_run(&checkup, &rig.fake.kernel, rig.pmus));
+	assert_finding(&checkup, "hardware counters", true, "cpu_atom, cpu_core");
+	assert_finding(&checkup, "precise samples", true, "cpu_atom (up to level 1)");
+	assert_finding(&checkup, "branch records", true, "cpu_core (depth 32)");
+
+	checkup.count = 0;
+	rig.fake.pmus[1].max_precise = rig.fake.pmus[1].has_branch_records = 0;
+	assert_ok(checkup_run(&checkup, &rig.fake.kernel, rig.pmus));
+	assert_finding(&checkup, "precise samples", false, "cannot sample it that precisely");
+	assert_finding(&checkup, "branch records", false, "keeps no branch records");
+
+	checkup.count = 0;
+	rig.fake.sandboxed = true;
+	assert_ok(checkup_run(&checkup, &rig.fake.kernel, rig.pmus));
+	assert_finding(&checkup, "own programs", false, "seccomp");
+}
+
+TEST(a_checkup_finds_spe)
+{
+	RIG(rig);
+	CLEANUP(checkup_deinit) struct checkup checkup = { 0 };
+
+	rig.fake.pmus[0] = (struct fake_pmu){ 9, 0, INT_MAX, .counters = 1 };
+	put_file(&rig, DEVICES "arm_spe_0/type", "9\n");
+	put_file(&rig, DEVICES "arm_spe_0/cpumask", "0-4095\n");
+	put_file(&rig, DEVICES "arm_spe_0/caps/min_interval", "1024\n");
+	assert_ok(checkup_run(&checkup, &rig.fake.kernel, rig.pmus));
+	assert_finding(&checkup, "Arm SPE", true, "arm_spe_0 (periods from 1024)");
+	vector_for_each(event, &rig.fake.events)
+		assert_false(event->attr.type == 9 && event->place.thread == ANY_THREAD);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_hybrid_machine_gets_an_event_for_each_pmu_and_a_dummy_for_all),
+		cmocka_unit_test(groups_of_a_pmu_that_has_none_of_the_chosen_cpus_are_left_out),
+		cmocka_unit_test(on_an_old_kernel_mappings_still_get_their_build_ids),
+		cmocka_unit_test(records_of_any_size_come_out_of_a_ring_as_they_went_in),
+		cmocka_unit_test(losses_are_counted_once_whichever_way_the_kernel_tells_of_them),
+		cmocka_unit_test(the_kernel_comes_first_and_no_two_maps_overlap),
+		cmocka_unit_test(a_checkup_sees_what_the_pmus_have_and_lack),
+		cmocka_unit_test(a_checkup_finds_spe),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
