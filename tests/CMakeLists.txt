@@ -21,6 +21,11 @@ foreach(path ${unit_tests})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endforeach()
 
+# Shows what the event parser makes of a text, for the comparisons with perf. It lies beside brisk.
+add_executable(print-requests pmu/print_requests.c)
+target_link_libraries(print-requests PRIVATE brisk_core)
+set_target_properties(print-requests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
 foreach(path ${command_tests})
   name_test(${path} name)

@@ -53,11 +53,11 @@ static struct error *count_lacking(const struct metric_use *use, const struct me
 static struct error *choose_group(struct placer *placer, const struct metric_use *use,
 				  struct group **chosen)
 {
-	size_t needed, largest = 0;
+	size_t needed, largest = 1; /* one event is no group */
 
 	*chosen = NULL;
 	TRY(count_lacking(use, NULL, &needed));
-	if (placer->options->no_group || needed < 2)
+	if (placer->options->no_group || !needed)
 		return NULL;
 	vector_for_each(group, placer) {
 		size_t lacking, size;

@@ -219,6 +219,8 @@ static struct error *unknown_name(const struct resolution *work)
 						     syntax->terms.chars ? "PMU or event" : "event",
 						     SLICE_ARGS(syntax->name)));
 
+	if (slice_equals(syntax->name, "cpu") && syntax->terms.chars)
+		return error_set_hint(error, "name the core PMU, such as %s", all->items[0]->name);
 	error = error_set_hint(error, "%s'brisk list' shows the events",
 			       all->items[0]->is_assumed ? "this machine has no hardware PMU; "
 							 : "");
@@ -302,21 +304,23 @@ static struct error *add_tracepoints(struct resolution *work)
 
 static struct error *resolve_tracepoint(struct resolution *work)
 {
-	const struct event_syntax *syntax = work->syntax;
 	AUTO(error) *error = add_tracepoints(work);
-	struct builtin builtin;
-	uint64_t config;
 
-	if (!error || found_any(work) ||
-	    !(builtin_find(syntax->system, &builtin) || raw_config_parse(syntax->system, &config) ||
-	      memchr(syntax->system.chars, '.', syntax->system.length)))
+	if (!error || found_any(work))
 		return TAKE(error);
 
 	/* cycles:z reads as a tracepoint, but is an event with a wrong modifier. */
-	struct request scratch = { 0 };
+	const struct event_syntax as_event = { .text = work->syntax->text,
+					       .name = work->syntax->system };
+	struct resolver probing = *work->resolver;
+	CLEANUP(requests_deinit) struct requests found = { 0 };
 
-	TRY(pmus_find(work->resolver->pmus, "software", &scratch.pmu));
-	return modifiers_apply(work->resolver, syntax->name, &scratch);
+	probing.is_probing = true;
+
+	AUTO(error) *no_event = resolve_event(&probing, &as_event, &found);
+
+	return no_event ? TAKE(error)
+			: modifiers_apply(work->resolver, work->syntax->name, found.items[0]);
 }
 
 static struct error *parse_access(struct slice letters, uint32_t *access)
