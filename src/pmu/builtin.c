@@ -132,9 +132,10 @@ static bool take_part(struct slice *rest, const struct cache_part *parts, size_t
 {
 	for (size_t i = 0; i < count * SPELLINGS; i++) {
 		const char *spelling = parts[i / SPELLINGS].spellings[i % SPELLINGS];
-		const size_t length = spelling ? strlen(spelling) : SIZE_MAX;
+		const size_t length = spelling ? strlen(spelling) : 0;
 
-		if (length > rest->length || strncasecmp(rest->chars, spelling, length) != 0)
+		if (!length || length > rest->length ||
+		    strncasecmp(rest->chars, spelling, length) != 0)
 			continue;
 
 		const bool more = length + 1 < rest->length && rest->chars[length] == '-';

@@ -32,8 +32,12 @@ struct scope {
 
 bool requests_count_alike(const struct request *a, const struct request *b)
 {
-	return a->pmu == b->pmu && memcmp(&a->attr, &b->attr, sizeof(a->attr)) == 0 && !a->filter &&
-	       !b->filter && a->cpus.count == b->cpus.count &&
+	const struct attr *x = &a->attr, *y = &b->attr;
+
+	return a->pmu == b->pmu && x->type == y->type && x->config == y->config &&
+	       x->config1 == y->config1 && x->config2 == y->config2 && x->config3 == y->config3 &&
+	       x->config4 == y->config4 && x->flags == y->flags && x->bp_type == y->bp_type &&
+	       !a->filter && !b->filter && a->cpus.count == b->cpus.count &&
 	       (!a->cpus.count ||
 		memcmp(a->cpus.items, b->cpus.items, a->cpus.count * sizeof(*a->cpus.items)) == 0);
 }

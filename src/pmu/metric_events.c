@@ -87,7 +87,7 @@ static struct request *find_request(const struct placer *placer, const struct re
 }
 
 static struct error *add_request(struct placer *placer, const struct request *pattern,
-				 struct group *group, struct request **added)
+				 struct group *group)
 {
 	struct requests *requests = placer->requests;
 	const uint32_t index = (uint32_t)requests->count;
@@ -107,7 +107,6 @@ static struct error *add_request(struct placer *placer, const struct request *pa
 	TRY(vector_push(requests, request));
 	vector_for_each(cpu, &pattern->cpus)
 		TRY(id_set_add(&request->cpus, *cpu));
-	*added = request;
 	return NULL;
 }
 
@@ -120,7 +119,8 @@ static struct error *place_source(struct placer *placer, const struct source *so
 		struct request *request = find_request(placer, *pattern, group);
 
 		if (!request) {
-			TRY(add_request(placer, *pattern, group, &request));
+			TRY(add_request(placer, *pattern, group));
+			request = *vector_last(placer->requests);
 			if (first_unit && (*pattern)->first_unit != *pattern)
 				request->first_unit = first_unit;
 		}

@@ -21,6 +21,23 @@ struct pfm {
 	pfm_pmu_info_t model;
 };
 
+/* Events for which libpfm4 4.13 would silently count something else. The codes are Intel's. */
+static const struct {
+	const char *models, *name;
+	uint64_t config, config1;
+} corrections[] = {
+	{ "icl icx", "mem_load_misc_retired.uc", 0x04d4, 0 },
+	{ "icl icx spr", "topdown.backend_bound_slots", 0x02a4, 0 },
+	{ "spr", "topdown.bad_spec_slots", 0x04a4, 0 },
+	{ "spr", "topdown.br_mispredict_slots", 0x08a4, 0 },
+	{ "spr", "topdown.memory_bound_slots", 0x10a4, 0 },
+	{ "spr", "arith.idiv_active", 0x10008b0, 0 },
+	{ "spr", "exe.amx_busy", 0x02b7, 0 },
+	{ "spr", "int_misc.unknown_branch_cycles", 0x40ad, 0x7 },
+	{ "spr", "mem_trans_retired.store_sample", 0x02cd, 0 },
+	{ "spr", "uops_retired.ms", 0x04c2, 0x8 },
+};
+
 /* The library stays loaded, since the descriptions of events point into it. */
 static bool load(struct pfm *pfm)
 {
@@ -98,6 +115,11 @@ bool pfm_find(const struct pfm *pfm, const char *name, struct pfm_event *event)
 						      PFM_OS_PERF_EVENT, &argument);
 
 	*event = (struct pfm_event){ name, NULL, attr.config, attr.config1 };
+	for (size_t i = 0; i < COUNT_OF(corrections); i++)
+		if (strcasecmp(name, corrections[i].name) == 0 &&
+		    strstr(corrections[i].models, pfm->model.name))
+			*event = (struct pfm_event){ name, NULL, corrections[i].config,
+						     corrections[i].config1 };
 	return status == PFM_SUCCESS;
 }
 

@@ -319,8 +319,9 @@ static struct error *resolve_tracepoint(struct resolution *work)
 
 	AUTO(error) *no_event = resolve_event(&probing, &as_event, &found);
 
-	return no_event ? TAKE(error)
-			: modifiers_apply(work->resolver, work->syntax->name, found.items[0]);
+	return no_event || !found.count
+		       ? TAKE(error)
+		       : modifiers_apply(work->resolver, work->syntax->name, found.items[0]);
 }
 
 static struct error *parse_access(struct slice letters, uint32_t *access)
@@ -380,7 +381,7 @@ static struct error *relate(const struct resolution *work)
 		else
 			made[i]->first_unit = made[i - 1]->first_unit;
 	}
-	if (made[0]->pmu->is_core) {
+	if (count && made[0]->pmu->is_core) {
 		const struct pmu_list *cores;
 
 		TRY(pmus_cores(work->resolver->pmus, &cores));

@@ -57,6 +57,11 @@ def theirs(machine, events):
     return opened
 
 
+def vendor_names(tool, env):
+    return {entry["EventName"] for entry in json.loads(tool("list", "-j", "pmu", env=env).stdout)
+            if entry.get("Topic") not in (None, "software", "tool")}
+
+
 def in_any_order(opened):
     return sorted(sorted(fields.items()) for _, fields in opened)
 
@@ -186,26 +191,24 @@ class AgainstPerf(TestCase):
             self.assertSameEvents(machine, [event])
 
     def test_libpfm4_names(self):
-        for machine, events in (
-                (machines.intel(), "br_misp_retired.all_branches INST_RETIRED.ANY l1d.replacement "
-                 "cpu_clk_unhalted.thread cycle_activity.stalls_total frontend_retired.dsb_miss:u "
-                 "cpu/uops_issued.any,cmask=2/"),
-                (machines.intel("GenuineIntel-6-8F-8"), "inst_retired.any cpu_clk_unhalted.thread "
-                 "cpu_clk_unhalted.ref_tsc mem_load_retired.l3_miss")):
-            self.assertSameEvents(machine, events.split())
+        self.assertSameEvents(machines.intel(), [
+            "br_misp_retired.all_branches", "INST_RETIRED.ANY", "cpu_clk_unhalted.thread",
+            "cycle_activity.stalls_total", "frontend_retired.dsb_miss:u",
+            "cpu/uops_issued.any,cmask=2/"])
+
+    def test_every_name_that_libpfm4_shares_with_perf(self):
+        for model in ("7D-0", "6A-6", "8F-8"):
+            machine = machines.intel("GenuineIntel-6-" + model)
+            shared = vendor_names(brisk, machine.env) & vendor_names(perf, machine.env)
+            self.assertGreater(len(shared), 200)
+            self.assertSameEvents(machine, sorted(shared))
 
     def test_every_event_in_intels_files(self):
         folder = str(outside("BRISK_TEST_VENDOR_EVENTS"))
+        # perf's copies of these lack the extension of the umask that Intel's file gives.
+        differing = {"unc_m2m_cms_clockticks", "unc_m2hbm_cms_clockticks"}
         for machine in (machines.server(), machines.hybrid()):
-            def names(listing):
-                return {entry.get("EventName") for entry in json.loads(listing.stdout)
-                        if entry.get("Topic") not in (None, "software", "tool")}
-
-            env = dict(machine.env, BRISK_VENDOR_EVENTS=folder)
-            events = names(brisk("list", "-j", "pmu", env=env))
-            shared = sorted(events & names(perf("list", "-j", "pmu", env=machine.env)))
-            # perf's copies of these lack the extension of the umask that Intel's file gives.
-            shared = [name for name in shared
-                      if name not in ("unc_m2m_cms_clockticks", "unc_m2hbm_cms_clockticks")]
+            events = vendor_names(brisk, dict(machine.env, BRISK_VENDOR_EVENTS=folder))
+            shared = events & vendor_names(perf, machine.env) - differing
             self.assertGreater(len(shared), max(0.97 * len(events), 400))
-            self.assertSameEvents(machine, shared, BRISK_VENDOR_EVENTS=folder)
+            self.assertSameEvents(machine, sorted(shared), BRISK_VENDOR_EVENTS=folder)
