@@ -213,7 +213,7 @@ static struct error *parse_call(struct parser *parser, struct node call)
 
 static struct error *parse_leaf(struct parser *parser)
 {
-	struct node node = { .operation = OP_NUMBER, .where = peek(parser) };
+	struct node node = { .operation = OP_NUMBER, .name = "", .where = peek(parser) };
 	char *end = NULL;
 
 	if (isdigit((unsigned char)*node.where) || *node.where == '.')

@@ -177,8 +177,8 @@ class AgainstPerf(TestCase):
             with self.subTest(event):
                 self.assertIn("(column ", run(PRINT_REQUESTS, "-e", event, env=machine.env,
                                               status=1).stderr)
-                self.assertIn("Usage: perf stat", perf("stat", "-e", event, "true",
-                                                         env=machine.env, status=None).stderr)
+                refusal = perf("stat", "-e", event, "true", env=machine.env, status=None)
+                self.assertIn("Usage: perf stat", refusal.stderr)
 
     def test_topdown_events_follow_slots(self):
         machine = machines.Machine("GenuineIntel-6-8F-8", {"cpu": {

@@ -63,7 +63,8 @@ def intel(cpu_id="GenuineIntel-6-55-4"):
 
 def hybrid():
     pmus = {name: {"type": type_, "cpus": cpu, **real_formats("intel-hybrid.txt", name),
-                   **INTEL_EVENTS} for name, type_, cpu in (("cpu_core", 4, 0), ("cpu_atom", 10, 1))}
+                   **INTEL_EVENTS}
+            for name, type_, cpu in (("cpu_core", 4, 0), ("cpu_atom", 10, 1))}
     pmus["cpu_core"]["events/mem-stores"] = "event=0xcd,umask=0x2"
     return Machine("GenuineIntel-6-97-2", pmus)
 
@@ -105,7 +106,8 @@ def arm(midr="0x00000000410fd4f0"):
         "armv8_pmuv3_0": {"type": 8, "cpus": "0-1", "caps/slots": "0x08",
                           **formats(event="config:0-15", long="config1:0",
                                     threshold="config1:5-16"),
-                          "events/inst_retired": "event=0x0008", "events/l1d_cache": "event=0x0004"},
+                          "events/inst_retired": "event=0x0008",
+                          "events/l1d_cache": "event=0x0004"},
         "arm_spe_0": {"type": 9, "cpumask": 0, "caps/min_interval": 1024,
                       **formats(ts_enable="config:0", jitter="config:16", load_filter="config:33",
                                 event_filter="config1:0-63", min_latency="config2:0-11")}})
