@@ -59,7 +59,7 @@ struct error *attr_make_name(const struct attr *attr, struct pmus *pmus, struct 
 			    attr->bp_type & HW_BREAKPOINT_X ? "x" : "");
 		break;
 	case PERF_TYPE_TRACEPOINT:
-		text_add(name, "unknown tracepoint");
+		text_printf(name, "unknown tracepoint id=%#" PRIx64, attr->config);
 		return text_status(name);
 	default:
 		text_printf(name, "unknown event PMU=%" PRIu32 " config=%#" PRIx64, attr->type,

@@ -30,7 +30,7 @@ struct metric_plan;
  * `list` is between commas: names of metrics, names of groups, "all", and NAME=EXPRESSION or
  * just an expression. Appends the events to `requests`, unless those there will do. A member of
  * a group that this machine cannot count is left out with a notice. The plan must not outlive
- * the registry or the requests.
+ * the registry or the requests, and after an error those are fit only to be freed.
  */
 FALLIBLE metric_plan_create(struct pmus *pmus, const char *list,
 			    const struct metric_options *options, struct requests *requests,

@@ -149,7 +149,7 @@ struct error *pfm_list(const struct pfm *pfm, struct arena *arena, struct pfm_ev
 
 			if (pfm->get_event_attr_info(index, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
 			    mask.type != PFM_ATTR_UMASK)
-				continue;
+				break; /* the masks come before the modifiers */
 			has_masks = true;
 			TRY(list_one(pfm, arena_printf(arena, "%s.%s", event.name, mask.name),
 				     mask.desc, events));

@@ -219,6 +219,7 @@ TEST(nameless_attrs_get_perfs_names)
 		{ { .type = 3, .config = 0x104 }, "invalid-cache" },
 		{ { .type = 4, .config = 0x1a, .exclude_user = true }, "raw 0x1a:kh" },
 		{ { .type = 5, .bp_type = 3, .bp_addr = 0x1000 }, "mem:0x1000:rw" },
+		{ { .type = 2, .config = 0xac9 }, "unknown tracepoint id=0xac9" },
 		{ { .type = 77, .config = 5 }, "unknown event PMU=77 config=0x5" },
 	};
 
