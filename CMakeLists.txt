@@ -23,7 +23,7 @@ endif()
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   # A sample's path crosses five folders, and is worth inlining as a whole.
   include(CheckIPOSupported)
-  check_ipo_supported(RESULT optimize_whole_program)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 set(source_warnings -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
 
@@ -46,8 +46,6 @@ target_link_libraries(brisk_core PUBLIC PkgConfig::libraries ${IBERTY_LIBRARY} T
 add_executable(brisk ${cli_sources})
 target_compile_options(brisk PRIVATE ${source_warnings})
 target_link_libraries(brisk PRIVATE brisk_core)
-set_target_properties(brisk brisk_core PROPERTIES
-                      INTERPROCEDURAL_OPTIMIZATION "${optimize_whole_program}")
 install(TARGETS brisk)
 
 # A program for scripts/run to profile.
