@@ -8,14 +8,15 @@
  * --no-NAME, and empty for an option that was given none.
  */
 struct option_spec {
-	char letter;	   /* may be 0 */
-	const char *name;  /* may be null */
-	const char *value; /* null: none; "[N]": optional, as in -z or -z3; "N": required */
+	char letter; /* may be 0 */
+	bool negatable;
+	bool value_may_follow; /* an optional value may also be the next argument */
+	const char *name;      /* may be null */
+	const char *value;     /* null: none; "[N]": optional, as in -z or -z3; "N": required */
 	struct error *(*set)(void *field, const char *value);
 	size_t offset;
 	const char *help;
-	bool negatable;
-	bool value_may_follow;		   /* an optional value may also be the next argument */
+
 	const struct option_spec *include; /* instead of all that: more options, at `offset` */
 };
 

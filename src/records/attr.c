@@ -27,7 +27,8 @@ void attr_decode(struct cursor bytes, struct attr *attr)
 	attr->read_format = cursor_u64(&bytes);
 	attr->flags = decode_flags(&bytes);
 	if (bytes.swapped) /* the one field of two bits keeps its own bit order */
-		attr->precise_ip = (attr->precise_ip >> 1 | (attr->precise_ip & 1U) << 1) & 3U;
+		attr->precise_ip =
+			((uint32_t)attr->precise_ip >> 1 | (uint32_t)attr->precise_ip << 1) & 3U;
 	attr->wakeup_events = cursor_u32(&bytes);
 	attr->bp_type = cursor_u32(&bytes);
 	attr->config1 = cursor_u64(&bytes);

@@ -145,10 +145,10 @@ static void add_label(struct text *out, const struct table *table, const char *l
 		out->length = MIN(out->length, start + limit);
 }
 
-/* perf leaves the end of a line ragged only after a symbol. */
+/* perf leaves the end of a line ragged only after these. */
 static bool is_ragged(enum sort_key_id key)
 {
-	return key == KEY_SYMBOL || key == KEY_SYMOFF;
+	return key == KEY_SYMBOL || key == KEY_SYMOFF || key == KEY_TIME;
 }
 
 static void add_flat_row(struct text *out, const struct table *table, const struct table_row *row)

@@ -25,6 +25,10 @@ TEST(numbers_are_formatted_as_printf_does)
 			 "%*" PRIu64 "%*" PRId64 "%*" PRIx64 "%0*" PRIu64, width, value, width,
 			 (int64_t)-value, width, value, abs(width), value);
 		assert_string_equal(text_string(&text), expected);
+
+		format_hex_word(text.chars, value);
+		snprintf(expected, sizeof(expected), "%16" PRIx64, value);
+		assert_memory_equal(text.chars, expected, HEX_WORD_WIDTH);
 	}
 }
 

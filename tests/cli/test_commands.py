@@ -1,0 +1,94 @@
+"""What all commands share: help, mistakes, and where the output goes."""
+
+import os
+import pty
+import re
+import subprocess
+import time
+import unittest
+from pathlib import Path
+
+from cli.test_formats import small
+from support.harness import BRISK, TestCase, brisk, perf, run, scenarios, tool
+
+
+def commands():
+    return re.findall(r"(?m)^  ([a-z-]+)  ", brisk("--help").stdout)
+
+
+class Commands(TestCase):
+    def test_every_command_has_help_with_examples(self):
+        self.assertLessEqual({"record", "report", "script", "evlist", "buildid-list", "version"},
+                             set(commands()))
+        for command in commands():
+            text = brisk(command, "--help").stdout
+            self.assertRegex(text, rf"Examples:\n  .*brisk {command}")
+            self.assertEqual(brisk("help", command).stdout, text)
+
+    def test_every_option_of_perfs_is_taken_or_named_as_lacking(self):
+        for command in ("record", "report", "script", "stat", "list", "evlist", "buildid-list"):
+            done = perf(command, "-h", status=None)
+            options = re.findall(r"(?m)^ {4}(?:(-\w), | {4})(--[\w-]+)", done.stdout + done.stderr)
+            self.assertGreater(len(options), 4)
+            for option in filter(None, (word for pair in options for word in pair)):
+                # The second option ends the parse, so that nothing is run.
+                message = brisk(command, option, "--help", "--help", status=None).stderr
+                self.assertNotRegex(message, "unknown option|could mean", f"{command} {option}")
+
+    def test_mistakes_get_a_suggestion(self):
+        self.assertRefused(["reprot"], "did you mean 'report'?")
+        self.assertRefused(["kmem"], "a command of perf's that brisk lacks")
+        self.assertRefused(["report", "--heirarchy"], "did you mean '--hierarchy'?")
+        self.assertRefused(["report", "--gtk"], "--gtk is an option of 'perf report' that brisk lacks")
+        self.assertRefused(["report", "--he"], "could mean --header")
+        self.assertRefused(["report", "-i"], "-i needs a value")
+        self.assertRefused(["report", "--stdio=1"], "takes no value")
+        self.assertRefused(["report", "perf.data"], "unexpected argument")
+        self.assertRefused([], "Usage")
+
+    def test_it_answers_as_perf(self):
+        os.symlink(BRISK, "perf")
+        self.assertRegex(run("./perf", "--version").stdout.split()[2], r"^7\.3\.")
+        self.assertIn("zstd: [ on  ]", run("./perf", "version", "--build-options").stdout)
+        self.assertEqual(run("./perf", "evlist", "-i", small().write()).stdout, "a\nb\n")
+
+    def test_build_ids_are_those_of_the_files(self):
+        expected = re.search(r"Build ID: (\w+)", run(tool("readelf"), "-n", scenarios()).stdout)[1]
+        self.assertEqual(brisk("buildid-list", "-i", scenarios()).stdout, f"{expected}\n")
+        brisk("record", "-e", "cpu-clock:u", scenarios(), "choose", "20")
+        self.assertIn(f"{expected} {scenarios()}\n", brisk("buildid-list").stdout)
+        self.assertIn(f"{expected} {scenarios()}\n", brisk("buildid-list", "-H").stdout)
+
+    def test_output_that_cannot_be_written_is_a_failure(self):
+        small().write()
+        for command in ("report", "script", "evlist"):
+            with open("/dev/full", "w") as full:
+                self.assertRefused([command], "No space left", stdout=full)
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can give a file away")
+    def test_another_users_recording_needs_force(self):
+        os.chown(small().write(), 65534, -1)
+        self.assertRefused(["report"], "another user", "-f")
+        self.assertIn("Samples", brisk("report", "-f").stdout)
+
+    def test_a_long_job_shows_progress_on_a_terminal(self):
+        recording = small()
+        recording.round()
+        data, more = Path(recording.write_pipe()).read_bytes(), b"".join(recording.records[2:])
+        screen, terminal = pty.openpty()
+        os.set_blocking(screen, False)
+        shown = b""
+        with subprocess.Popen([BRISK, "report"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
+                              stderr=terminal, bufsize=0) as report:
+            report.stdin.write(data)
+            for _ in range(300):
+                time.sleep(0.1)
+                report.stdin.write(more)
+                try:
+                    shown = os.read(screen, 1000)
+                    break
+                except BlockingIOError:
+                    continue
+        self.assertRegex(shown, rb"^\r\033\[Kbrisk: \d+ MB")
+        os.close(screen)
+        os.close(terminal)

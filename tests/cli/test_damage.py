@@ -1,0 +1,92 @@
+"""Recordings that are cut, unfinished or wrong."""
+
+import os
+import random
+from pathlib import Path
+
+from cli.test_formats import small
+from support.harness import SANITIZED, TestCase, brisk
+from support.perfdata import Recording
+
+
+class Damage(TestCase):
+    def setUp(self):
+        super().setUp()
+        self.whole = brisk("script", "-F", "time", "-i", small().write()).stdout.splitlines()
+
+    def times(self, notice):
+        done = brisk("script", "-F", "time")
+        self.assertIn(notice, done.stderr)
+        return done.stdout.splitlines()
+
+    def test_a_cut_gives_exactly_the_whole_records(self):
+        recording = small()
+        for write in (recording.write, recording.write_pipe):
+            data = Path(write()).read_bytes()
+            last = data.index(recording.records[2 + 30])
+            Path("perf.data").write_bytes(data[:last + 12])
+            self.assertEqual(self.times("cut short"), self.whole[:30])
+
+    def test_a_cut_in_the_features_costs_no_sample(self):
+        os.truncate("perf.data", os.path.getsize("perf.data") - 20)
+        self.assertEqual(self.times("1 of the header's sections"), self.whole)
+
+    def test_an_unfinished_file_is_read_even_if_compressed_or_ending_in_zeros(self):
+        recording = small()
+        recording.compress(83, 500)
+        with open(recording.write(finished=False), "ab") as file:
+            file.write(bytes(4096))
+        self.assertEqual(self.times("never finished"), self.whole)
+
+    def test_a_bad_record_is_located_and_what_precedes_it_is_used(self):
+        recording = small()
+        recording.records[2 + 20] = bad = recording.pack("IHH", 9, 0, 4)
+        offset = Path(recording.write()).read_bytes().index(bad)
+        done = brisk("script", "-F", "time", status=1)
+        self.assertEqual(done.stdout.splitlines(), self.whole[:20])
+        self.assertIn(f"perf.data: at offset {offset:#x}: a record claims 4 bytes", done.stderr)
+        self.assertIn("Samples: 10 ", brisk("report", status=1).stdout)
+
+    def test_a_sample_whose_stack_outruns_it_costs_only_itself(self):
+        recording = small()
+        sample = recording.records[2]
+        recording.records[2] = sample[:48] + recording.words(2**61) + sample[56:]
+        done = brisk("script", "-F", "time", "-i", recording.write(), status=1)
+        self.assertEqual(done.stdout.splitlines(), self.whole[1:])
+        self.assertIn("a SAMPLE record of 80 bytes is too short", done.stderr)
+
+    def test_what_is_no_recording_is_named(self):
+        for contents, message in ((b"", "is empty"), (b"hello, world, hello", "not a perf.data file"),
+                                  (b"\x1f\x8b\x08" + bytes(30), "gzip"),
+                                  (b"PERFILE2\x68" + bytes(20), "ends inside its header")):
+            Path("perf.data").write_bytes(contents)
+            self.assertRefused(["report"], "perf.data", message)
+        self.assertRefused(["report", "-i", "absent"], "absent", "No such file")
+        self.assertRefused(["report", "-i", Recording().write(finished=False)], "has no samples")
+
+    def test_lost_samples_are_counted(self):
+        recording = small()
+        recording.lost(50, 9000)
+        done = brisk("report", "-i", recording.write())
+        self.assertIn("# Total Lost Samples: 50\n", done.stdout)
+        self.assertIn("50 samples (50.0%) were lost", done.stderr)
+        self.assertIn("PERF_RECORD_LOST lost 50\n", brisk("script", "--show-lost-events").stdout)
+
+    def test_random_damage_gives_a_result_or_a_message(self):
+        rng = random.Random(2)
+        compressed = small()
+        compressed.compress(81, 700)
+        originals = [Path(write()).read_bytes()
+                     for write in (small().write, small(order=">").write_pipe, compressed.write)]
+        commands = (("report", "--header", "-I"), ("script", "--show-mmap-events"), ("report", "-D"))
+        for round in range(120 if SANITIZED else 300):
+            data = bytearray(rng.choice(originals))
+            for _ in range(rng.randint(1, 4)):
+                at = rng.randrange(rng.choice((400, len(data))))
+                value = rng.choice((b"\0", b"\xff", b"\xff" * 8, rng.randbytes(2)))
+                data[at:at + len(value)] = value
+            Path("perf.data").write_bytes(data)
+            done = brisk(*rng.choice(commands), status=None, timeout=20)
+            self.assertIn(done.returncode, (0, 1), f"round {round}: {done.stderr}")
+            if done.returncode:
+                self.assertRegex(done.stderr, "brisk: .*perf.data")
