@@ -160,12 +160,16 @@ static struct error *diagnose_by_elimination(const struct refusal *refusal)
 static struct error *diagnose_unsupported(const struct refusal *refusal)
 {
 	const uint32_t type = refusal->attr->type;
+	const bool needs_pmu =
+		type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
 
-	if ((type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW) &&
-	    probe_hardware_counters(refusal->kernel) != 0)
-		return explain("this machine has no hardware PMU",
-			       "use a software event such as cpu-clock, or have the hypervisor "
-			       "expose the PMU (QEMU: -cpu host,pmu=on)");
+	if (needs_pmu && probe_hardware_counters(refusal->kernel) != 0)
+		return error_set_hint(
+			error_create("this machine has no hardware PMU"),
+			"%s, or have the hypervisor expose one (QEMU: -cpu host,pmu=on)",
+			refusal->attr->branch_sample_type
+				? "do without branch records"
+				: "use a software event such as cpu-clock");
 	TRY(diagnose_limits(refusal));
 	TRY(diagnose_by_elimination(refusal));
 	return explain("this machine does not support it", "'brisk list' shows what it has");

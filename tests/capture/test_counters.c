@@ -202,6 +202,22 @@ TEST(a_group_that_does_not_fit_is_dissolved_only_if_weak)
 	}
 }
 
+TEST(a_group_is_opened_again_where_a_fork_got_in_its_way)
+{
+	RIG(rig);
+
+	rig.fake.forks_to_come = 5;
+	add(&rig, "a", faults);
+	add(&rig, "b", faults)->leader = 0;
+	add(&rig, "c", faults)->leader = 0;
+	assert_ok(open_all(&rig));
+	assert_int_equal(rig.fake.refusals, 5);
+	vector_for_each(counter, &rig.counters)
+		assert_int_equal(counter->descriptors.count, 8);
+	vector_for_each(leader, &rig.counters.items[0].descriptors)
+		assert_int_equal(fake_kernel_event(&rig.fake, leader->fd)->members, 3);
+}
+
 TEST(an_ordinary_user_gets_user_space_and_one_notice)
 {
 	RIG(rig);
@@ -316,6 +332,7 @@ int main(void)
 		cmocka_unit_test(without_a_pmu_cycles_become_the_clock_or_an_error_or_missing),
 		cmocka_unit_test(a_pmu_that_counts_only_the_host_is_obliged),
 		cmocka_unit_test(a_group_that_does_not_fit_is_dissolved_only_if_weak),
+		cmocka_unit_test(a_group_is_opened_again_where_a_fork_got_in_its_way),
 		cmocka_unit_test(an_ordinary_user_gets_user_space_and_one_notice),
 		cmocka_unit_test(a_denial_names_the_setting_that_would_do),
 		cmocka_unit_test(an_old_kernel_is_asked_once_for_each_feature),

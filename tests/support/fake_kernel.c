@@ -74,6 +74,10 @@ static int check(struct fake_kernel *fake, const struct attr *attr, struct place
 
 		if (leader.cpu != place.cpu || leader.thread != place.thread)
 			return EINVAL;
+		if (fake->forks_to_come && fake->events.count % 2) {
+			fake->forks_to_come--;
+			return EINVAL;
+		}
 	}
 	if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT)
 		return attr->branch_sample_type ? EOPNOTSUPP : 0;

@@ -38,7 +38,8 @@ struct fake_kernel {
 	/* What this version does not know yet. */
 	uint32_t attr_size;
 	uint64_t unknown_flags, unknown_sample_type, unknown_read_format;
-	int ended_thread; /* may be 0 */
+	int ended_thread;     /* may be 0 */
+	size_t forks_to_come; /* each makes it refuse one member of a group, as a real fork can */
 
 	VECTOR(struct fake_event) events; /* an event's id is its position, from 1 */
 	size_t refusals;
