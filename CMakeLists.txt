@@ -29,7 +29,7 @@ set(source_warnings -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototyp
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET json-c libelf libtraceevent libxxhash libzstd zlib)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET json-c libdeflate libelf liblzma libtraceevent libxxhash libzstd zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(PFM_HEADERS perfmon/pfmlib.h REQUIRED) # the library is loaded on first use
 

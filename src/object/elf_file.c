@@ -52,9 +52,11 @@ static FALLIBLE adopt(Elf *elf, struct elf_file **result)
 
 struct error *elf_file_open(const char *path, struct elf_file **file)
 {
+	AUTO_FREE char *own_path = strdup(path);
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
 
+	TRY(allocated(own_path));
 	TRY(file_open_regular(path, &fd));
 	if (fstat(fd, &status) != 0)
 		return error_from_errno(errno, "cannot open %s", path);
@@ -63,6 +65,7 @@ struct error *elf_file_open(const char *path, struct elf_file **file)
 			      path));
 	elf_cntl((*file)->elf, ELF_C_FDREAD);
 	(*file)->modified = status.st_mtime;
+	(*file)->path = TAKE(own_path);
 	return NULL;
 }
 
@@ -78,6 +81,8 @@ void elf_file_destroy(struct elf_file *file)
 		return;
 	elf_end(file->elf);
 	vector_deinit(&file->sections);
+	free(file->path);
+	free(file->own_image);
 	free(file);
 }
 

@@ -23,6 +23,8 @@ struct elf_file {
 	struct build_id build_id;
 	time_t modified;
 	VECTOR(struct elf_section) sections; /* by their index in the file */
+	char *path;			     /* null for an image in memory */
+	void *own_image;		     /* freed with the file */
 };
 
 /* Never blocks on a FIFO. What is not ELF at all gives an error with the code ENOEXEC. */
