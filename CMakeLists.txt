@@ -31,6 +31,8 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET json-c libdeflate libelf liblzma libtraceevent libxxhash libzstd zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_path(DWARF_HEADERS dwarf.h REQUIRED) # only for its constants
+find_path(DEBUGINFOD_HEADERS elfutils/debuginfod.h REQUIRED) # the library is loaded on first use
 find_path(PFM_HEADERS perfmon/pfmlib.h REQUIRED) # the library is loaded on first use
 
 # Everything below the command line, which the unit tests link too.

@@ -36,6 +36,11 @@ const struct elf_section *elf_debug_section(const struct elf_file *file, const c
 	return found;
 }
 
+bool elf_has_dwarf(const struct elf_file *file)
+{
+	return file && elf_debug_section(file, ".debug_info");
+}
+
 static struct packing read_packing(const struct elf_file *file, const struct elf_section *section,
 				   struct cursor *bytes)
 {

@@ -11,6 +11,8 @@ struct elf_contents {
 
 /* Finds ".debug_x" under its older compressed name too. Null if it is absent or has no bytes. */
 const struct elf_section *elf_debug_section(const struct elf_file *file, const char *name);
+/* False for a null file. */
+bool elf_has_dwarf(const struct elf_file *file);
 
 /*
  * Undoes zlib and zstd. A null section is empty. The file must outlive the contents, and is only

@@ -131,4 +131,5 @@ void objects_explain(const struct objects *objects, const struct notices *notice
 			next++;
 		explain_group(struck.items + first, next - first, notices);
 	}
+	explain_sources(objects, notices);
 }

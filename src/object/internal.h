@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/index.h"
+#include "base/once.h"
 #include "object/kallsyms.h"
 #include "object/layout.h"
 #include "object/object.h"
@@ -29,6 +30,9 @@ struct object {
 	_Atomic bool is_loaded;
 	bool is_disowned; /* the id came after the symbols, and showed them to be another's */
 	struct object_contents contents;
+	struct once opening_source;
+	struct source *source; /* null if there is no DWARF */
+	struct error *source_error;
 };
 
 struct lazy_kallsyms {
@@ -67,8 +71,14 @@ void find_files(struct object *object);
 /* Reads the symbols of the files that were found, if any were. */
 FALLIBLE read_files(struct object *object);
 
+void source_destroy(struct source *source);
+/* The part of objects_explain() that is about lines and inlined frames. */
+void explain_sources(const struct objects *objects, const struct notices *notices);
+
 /* Reads the files that the options name. */
 FALLIBLE kernel_sources_open(struct kernel_sources *sources, const struct object_options *options);
 void kernel_sources_deinit(struct kernel_sources *sources);
+/* Whether nothing speaks against the file being the recorded kernel's. */
+bool kernel_may_be(const struct object *kernel, const struct elf_file *vmlinux);
 /* Whether the recorded kernel is the running one: OBSTACLE_NONE if so, or else why not. */
 enum obstacle_kind compare_kernels(const struct objects *objects);

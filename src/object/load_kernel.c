@@ -185,7 +185,7 @@ static FALLIBLE use_vmlinux(struct object *kernel, const struct elf_file *vmlinu
 	return elf_read_symbols(vmlinux, NULL, &kernel->contents.own_symbols);
 }
 
-static bool may_be(const struct object *kernel, const struct elf_file *vmlinux)
+bool kernel_may_be(const struct object *kernel, const struct elf_file *vmlinux)
 {
 	if (kernel->build_id.size)
 		return build_id_equal(&kernel->build_id, &vmlinux->build_id);
@@ -203,7 +203,7 @@ static FALLIBLE find_kernel_names(struct object *kernel)
 		return NULL;
 	}
 	if (sources->vmlinux && !sources->prefers_running) {
-		if (may_be(kernel, sources->vmlinux))
+		if (kernel_may_be(kernel, sources->vmlinux))
 			return use_vmlinux(kernel, sources->vmlinux);
 		obstacle_note(&contents->obstacle, OBSTACLE_WRONG_VMLINUX, NULL);
 	}

@@ -73,6 +73,8 @@ static void object_deinit(struct object *object)
 {
 	struct object_contents *contents = &object->contents;
 
+	source_destroy(object->source);
+	error_destroy(object->source_error);
 	symbol_table_deinit(&contents->own_symbols);
 	symbol_table_deinit(&contents->plt);
 	layout_deinit(&contents->layout);

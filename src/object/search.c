@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#define DEBUG_FOLDER "/usr/lib/debug"
+#include "object/debuginfod.h"
+#include "object/elf_contents.h"
 
 const struct elf_file *object_files_richest(const struct object_files *files)
 {
@@ -15,11 +16,36 @@ const struct elf_file *object_files_richest(const struct object_files *files)
 		       : files->image;
 }
 
+const struct elf_file *object_files_with_dwarf(const struct object_files *files)
+{
+	if (elf_has_dwarf(files->image))
+		return files->image;
+	return elf_has_dwarf(files->debug) ? files->debug : files->dwarf;
+}
+
 void object_files_deinit(struct object_files *files)
 {
 	elf_file_destroy(files->image);
 	elf_file_destroy(files->debug);
+	elf_file_destroy(files->dwarf);
 	*files = (struct object_files){ 0 };
+}
+
+/* Takes over a file, or null, whose symbols have lost to another's. */
+static void keep_for_dwarf(struct object_files *files, struct elf_file *file)
+{
+	if (elf_has_dwarf(file) && !object_files_with_dwarf(files))
+		files->dwarf = file;
+	else
+		elf_file_destroy(file);
+}
+
+static void replace_debug(struct object_files *files, struct elf_file *richer)
+{
+	struct elf_file *poorer = files->debug;
+
+	files->debug = richer;
+	keep_for_dwarf(files, poorer);
 }
 
 /* Takes over a file that is known to be of the right build. */
@@ -34,10 +60,9 @@ static void keep(struct search *search, struct elf_file *file)
 	if (!files->image && !elf_is_debug_only(file)) {
 		files->image = file;
 	} else if (!richest || elf_richness(file) > elf_richness(richest)) {
-		elf_file_destroy(files->debug);
-		files->debug = file;
+		replace_debug(files, file);
 	} else {
-		elf_file_destroy(file);
+		keep_for_dwarf(files, file);
 	}
 }
 
@@ -55,24 +80,30 @@ static bool belongs(const struct search *search, const struct elf_file *file,
 	return link && elf_checksum(file) == link->checksum;
 }
 
-PRINTF_LIKE(3, 4)
-static void try_file(struct search *search, const struct debug_link *link, const char *format, ...)
+struct elf_file *search_open(const char *format, ...)
 {
+	struct elf_file *file = NULL;
 	char path[PATH_MAX];
 	va_list arguments;
 
 	va_start(arguments, format);
 	const int length = vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
-	if (length < 0 || length >= PATH_MAX || access(path, R_OK) != 0)
-		return;
-
-	AUTO(elf_file) *file = NULL;
-	AUTO(error) *error = elf_file_open(path, &file);
-
-	if (!error && belongs(search, file, link))
-		keep(search, TAKE(file));
+	if (length >= 0 && length < PATH_MAX && access(path, R_OK) == 0)
+		error_destroy(elf_file_open(path, &file));
+	return file;
 }
+
+/* Takes over the file, which may be null. */
+static void consider(struct search *search, const struct debug_link *link, struct elf_file *file)
+{
+	if (file && belongs(search, file, link))
+		keep(search, file);
+	else
+		elf_file_destroy(file);
+}
+
+#define try_file(search, link, ...) consider(search, link, search_open(__VA_ARGS__))
 
 static enum obstacle_kind judge(const struct search *search, const struct elf_file *file)
 {
@@ -183,12 +214,8 @@ static void try_name(struct search *search, const struct debug_link *link, const
 	while (slice_skip(&folder, "/usr"));
 }
 
-void search_copies(struct search *search, const char *path)
+static void try_names(struct search *search, const char *path)
 {
-	if (search->build_id.size)
-		try_build_id_lengths(search);
-	if (path[0] == '[')
-		return;
 	if (search->build_id.size) {
 		try_name(search, NULL, path, slice_of(basename(path)), ".debug");
 		try_name(search, NULL, path, slice_of(basename(path)), "");
@@ -199,6 +226,38 @@ void search_copies(struct search *search, const char *path)
 		if (link.name.length && link.name.length <= NAME_MAX)
 			try_name(search, &link, path, link.name, "");
 	}
+}
+
+void search_served_dwarf(struct search *search)
+{
+	if (!object_files_with_dwarf(search->files))
+		consider(search, NULL, debuginfod_open(&search->build_id, SERVED_DEBUG_FILE));
+}
+
+/* A damaged one leaves the program with the names that it exports. */
+static void try_embedded(struct object_files *files)
+{
+	struct elf_file *embedded;
+
+	error_destroy(elf_open_embedded(files->image, &embedded));
+	if (embedded)
+		replace_debug(files, embedded);
+}
+
+void search_copies(struct search *search, const char *path)
+{
+	struct object_files *files = search->files;
+
+	if (search->build_id.size)
+		try_build_id_lengths(search);
+	if (path[0] != '[')
+		try_names(search, path);
+	if (!files->image)
+		consider(search, NULL, debuginfod_open(&search->build_id, SERVED_PROGRAM));
+	if (!elf_richness(object_files_richest(files)))
+		search_served_dwarf(search);
+	if (!elf_richness(object_files_richest(files)) && files->image)
+		try_embedded(files);
 }
 
 void search_vmlinux(struct search *search, const char *release)

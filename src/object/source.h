@@ -14,6 +14,7 @@
 #include "base/vector.h"
 #include "object/object.h"
 
+/* One file may have several of these, so compare their strings. */
 struct source_file {
 	const char *name;      /* as the compiler recorded it, perhaps with folders */
 	const char *base_name; /* what perf shows, unless given --full-source-path */

@@ -1,0 +1,176 @@
+/* Ties an object to its DWARF. */
+#include "object/source.h"
+
+#include "object/debuginfod.h"
+#include "object/elf_contents.h"
+#include "object/elf_symbols.h"
+#include "object/internal.h"
+#include "object/source_names.h"
+
+struct source {
+	struct object_files own_files; /* those that the symbols had no need of */
+	const struct layout *layout;
+	struct layout kernel_layout;
+	struct dwarf *dwarf;
+	struct source_names *names;
+};
+
+void source_destroy(struct source *source)
+{
+	if (!source)
+		return;
+	source_names_destroy(source->names);
+	dwarf_destroy(source->dwarf);
+	object_files_deinit(&source->own_files);
+	free(source);
+}
+DEFINE_AUTO(source)
+
+/* The kernel's names mostly come from kallsyms, and so its file is yet to be found and placed. */
+static const struct elf_file *find_kernel_dwarf(const struct object *kernel, struct source *source,
+						struct search *search)
+{
+	const struct objects *objects = kernel->objects;
+	const struct object_spec *spec = &kernel->spec;
+	const struct elf_file *file = objects->kernel_sources.vmlinux;
+
+	if (!file || !elf_has_dwarf(file) || !kernel_may_be(kernel, file)) {
+		if (!search->build_id.size)
+			return NULL;
+		search_vmlinux(search, objects->options.os_release);
+		search_served_dwarf(search);
+		file = object_files_with_dwarf(search->files);
+	}
+	source->layout = &source->kernel_layout;
+	if (!file || !spec->reference_address)
+		return file;
+
+	const uint64_t anchor = elf_find_symbol(file, spec->reference_symbol.chars);
+
+	source->kernel_layout.bias = anchor - spec->reference_address;
+	return anchor ? file : NULL;
+}
+
+static const struct elf_file *find_dwarf(const struct object *object, struct source *source)
+{
+	const struct object_files *files = &object->contents.files;
+	const struct elf_file *any = files->image ? files->image : files->debug;
+	struct search search = { .places = &object->objects->places,
+				 .build_id = any ? any->build_id : object->build_id,
+				 .files = &source->own_files };
+
+	if (object->spec.kind == OBJECT_KERNEL)
+		return find_kernel_dwarf(object, source, &search);
+	source->layout = &object->contents.layout;
+	if (object_files_with_dwarf(files))
+		return object_files_with_dwarf(files);
+	search_served_dwarf(&search);
+	return object_files_with_dwarf(search.files);
+}
+
+static FALLIBLE open_source(struct object *object)
+{
+	const struct objects *objects = object->objects;
+	const enum object_kind kind = object->spec.kind;
+
+	if (!object->contents.symbols ||
+	    (kind != OBJECT_FILE && kind != OBJECT_VDSO && kind != OBJECT_KERNEL))
+		return NULL;
+
+	AUTO(source) *source = calloc(1, sizeof(*source));
+
+	TRY(allocated(source));
+
+	const struct elf_file *file = find_dwarf(object, source);
+
+	/* The DWARF of a file that was never linked is full of blanks. */
+	if (!file || file->header.e_type == ET_REL)
+		return NULL;
+	TRY(dwarf_create(file, (struct dwarf_home){ &objects->places, object_path(object) },
+			 &source->dwarf));
+	TRY(source_names_create(kind == OBJECT_KERNEL ? objects->options.demangle_kernel
+						      : !objects->options.no_demangle,
+				&source->names));
+	object->source = TAKE(source);
+	return NULL;
+}
+
+bool object_has_source(struct object *object)
+{
+	if (once_begin(&object->opening_source)) {
+		object_load(object);
+		object->source_error = open_source(object);
+		once_end(&object->opening_source);
+	}
+	return object->source && !object->is_disowned;
+}
+
+static bool locate(struct object *object, uint64_t offset, uint64_t *address)
+{
+	return object_has_source(object) &&
+	       layout_to_address(object->source->layout, offset, address);
+}
+
+struct error *object_find_line(struct object *object, uint64_t offset, struct source_line *line)
+{
+	uint64_t address;
+
+	*line = (struct source_line){ 0 };
+	if (!locate(object, offset, &address))
+		return NULL;
+	return source_names_line(object->source->names,
+				 dwarf_find_line(object->source->dwarf, address), line);
+}
+
+struct error *object_find_frames(struct object *object, uint64_t offset,
+				 struct source_frames *frames)
+{
+	struct dwarf_frame raw;
+	uint64_t address;
+
+	frames->count = 0;
+	if (!locate(object, offset, &address) ||
+	    !dwarf_first_frame(object->source->dwarf, address, &raw))
+		return NULL;
+	do {
+		struct source_frame frame;
+
+		TRY(source_names_function(object->source->names, &raw, &frame.function));
+		TRY(source_names_line(object->source->names, raw.line, &frame.line));
+		TRY(vector_push(frames, frame));
+	} while (dwarf_next_frame(&raw));
+	return NULL;
+}
+
+static const struct error *trouble_of(const struct object *object)
+{
+	return object->source ? dwarf_trouble(object->source->dwarf) : object->source_error;
+}
+
+void explain_sources(const struct objects *objects, const struct notices *notices)
+{
+	const struct object *first = NULL;
+	AUTO_TEXT line = { 0 };
+	size_t count = 0;
+
+	if (debuginfod_failure())
+		notice(notices, "DEBUGINFOD_URLS was not used: %s; install libdebuginfod",
+		       debuginfod_failure());
+	vector_for_each(object, &objects->all) {
+		if (!trouble_of(*object))
+			continue;
+		if (!count++ || strcmp(object_path(*object), object_path(first)) < 0)
+			first = *object;
+	}
+	if (!first)
+		return;
+	text_add(&line, "lines or inlined frames are missing for ");
+	text_add_name(&line, object_path(first), 0);
+	if (count > 1)
+		text_printf(&line, " and %zu more: for the first, ", count - 1);
+	else
+		text_add(&line, ": ");
+	text_add_name(&line, trouble_of(first)->message, 0);
+	notice(notices, "%s; %s", text_string(&line),
+	       trouble_of(first)->hint ?: "build or install it again");
+}
