@@ -9,6 +9,7 @@
 #include "profile/time_span.h"
 #include "views/dump.h"
 #include "views/header.h"
+#include "views/stack_quality.h"
 
 #define SETTINGS input_settings
 
@@ -179,7 +180,7 @@ struct error *input_open(struct input *input)
 
 void input_deinit(struct input *input)
 {
-	error_destroy(input->tally.damage);
+	tally_deinit(&input->tally);
 	machine_deinit(&input->machine);
 	objects_destroy(input->objects);
 	tracepoints_destroy(input->tracepoints);
@@ -223,6 +224,14 @@ struct error *input_finish(struct input *input)
 		       "%" PRIu64 " samples (%.1f%%) were lost while recording; a larger -m or a "
 		       "lower -F helps",
 		       lost, 100.0 * (double)lost / ((double)lost + (double)kept));
+	if (tally->records[RECORD_THROTTLE])
+		notice(input->notices,
+		       "the kernel paused sampling %" PRIu64 " time%s because it was too fast, so "
+		       "busy moments count for too little; a lower -F helps",
+		       tally->records[RECORD_THROTTLE],
+		       tally->records[RECORD_THROTTLE] == 1 ? "" : "s");
+	stack_quality_explain(&tally->stacks, input->objects, &input->recording->events,
+			      input->notices);
 	if (tally->records[RECORD_AUXTRACE] || input_has(input, PERF_SAMPLE_AUX))
 		notice(input->notices, "skipped the AUX area trace, which brisk cannot decode");
 	if (tally->orphans)
@@ -237,14 +246,6 @@ struct error *input_finish(struct input *input)
 		return NULL;
 	return error_set_hint(TAKE(input->tally.damage),
 			      "the recording is damaged; what could be read of it has been used");
-}
-
-void input_mention_stack_copies(const struct input *input)
-{
-	if (input_has(input, PERF_SAMPLE_STACK_USER))
-		notice(input->notices,
-		       "the user part of these stacks was recorded as copies (--call-graph "
-		       "dwarf), which brisk does not unwind; record with -g instead");
 }
 
 struct error *input_dump(struct input *input, bool shows_records)

@@ -48,9 +48,6 @@ FALLIBLE input_run(struct input *input, const struct consumer *consumer);
  */
 FALLIBLE input_finish(struct input *input);
 
-/* For a view of stacks: says so if the recording has some that would have to be unwound. */
-void input_mention_stack_copies(const struct input *input);
-
 /* -D and --stats. */
 FALLIBLE input_dump(struct input *input, bool shows_records);
 /* Whether any event has any of the sample types. */

@@ -219,8 +219,6 @@ static struct error *print_report(struct report_settings *settings, struct input
 	TRY(report_print(&settings->view, profile, events, tally_lost(&input->tally),
 			 STDOUT_FILENO));
 
-	if (settings->query.needs & NEEDS_CALLCHAIN)
-		input_mention_stack_copies(input);
 	if (input_has(input, PERF_SAMPLE_BRANCH_STACK) && !settings->no_branch_stack)
 		notice(input->notices,
 		       "the rows are of sampled addresses; brisk does not use the branch stacks");

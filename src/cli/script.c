@@ -72,8 +72,6 @@ static struct error *print_samples(struct script_settings *settings, struct inpu
 	const struct consumer consumer = script_consumer(script);
 
 	TRY(input_run(input, &consumer));
-	if (!settings->view.hide_callchains)
-		input_mention_stack_copies(input);
 	return input_finish(input);
 }
 

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/index.h"
 #include "base/once.h"
+#include "object/cfi_table.h"
 #include "object/kallsyms.h"
 #include "object/layout.h"
 #include "object/object.h"
@@ -33,6 +34,7 @@ struct object {
 	struct once opening_source;
 	struct source *source; /* null if there is no DWARF */
 	struct error *source_error;
+	struct cfi_tables cfi;
 };
 
 struct lazy_kallsyms {

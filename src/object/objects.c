@@ -77,6 +77,7 @@ static void object_deinit(struct object *object)
 	error_destroy(object->source_error);
 	symbol_table_deinit(&contents->own_symbols);
 	symbol_table_deinit(&contents->plt);
+	cfi_tables_deinit(&object->cfi);
 	layout_deinit(&contents->layout);
 	object_files_deinit(&contents->files);
 	obstacle_clear(&contents->obstacle);

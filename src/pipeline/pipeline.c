@@ -160,6 +160,7 @@ static struct error *serve(void *context, uint32_t thread, size_t number)
 				 .timeline = pipeline->sequencer.timeline };
 
 	(void)thread;
+	unwinder_init(&worker.unwinder, pipeline->machine);
 	pthread_mutex_lock(&pipeline->lock);
 	while (!pipeline->error && (!pipeline->has_ended || pipeline->queued)) {
 		struct error *error;
@@ -182,6 +183,9 @@ static struct error *serve(void *context, uint32_t thread, size_t number)
 	}
 	if (worker.damage.error)
 		damage_note(&pipeline->damage, worker.damage.position, TAKE(worker.damage.error));
+	if (!pipeline->error)
+		pipeline->error = stack_tally_merge(&pipeline->sequencer.tally->stacks,
+						    &worker.unwinder.tally);
 	pthread_mutex_unlock(&pipeline->lock);
 	return NULL;
 }
@@ -233,4 +237,10 @@ struct error *pipeline_run(struct source *source, struct machine *machine,
 			    TAKE(sequencer->damage.error));
 	tally->damage = TAKE(pipeline.damage.error);
 	return NULL;
+}
+
+void tally_deinit(struct tally *tally)
+{
+	stack_tally_deinit(&tally->stacks);
+	error_destroy(tally->damage);
 }

@@ -12,6 +12,7 @@
 
 #include "machine/machine.h"
 #include "records/source.h"
+#include "unwind/stack_tally.h"
 
 /* A record, and what the pipeline knows about it. */
 struct item {
@@ -29,6 +30,8 @@ struct consumer {
 	/* Samples come as they were recorded: not split by counter, nor joined with later stacks.
 	 */
 	bool wants_raw_samples;
+	/* Stack copies are unwound into the callchains, and the tally says how the stacks end. */
+	bool wants_stacks;
 
 	struct error *(*sample)(void *context, uint32_t worker, const struct item *item,
 				const struct sample *sample);
@@ -45,19 +48,19 @@ struct pipeline_options {
 	void (*progress)(uint64_t done, uint64_t total); /* optional */
 };
 
-/* What went by. */
+/* What went by. Zeroed means nothing. */
 struct tally {
 	uint64_t records[RECORD_TYPE_COUNT];
 	uint64_t unknown_records;
 	uint64_t orphans;      /* samples whose id belongs to no event */
 	uint64_t lost_records; /* as the ring's LOST records count them */
 	uint64_t lost_samples; /* as LOST_SAMPLES records do; recent recorders write both */
-	/*
-	 * The first bad record, which the caller owns. All that could be read in spite of it has
-	 * been delivered.
-	 */
+	struct stack_tally stacks;
+	/* The first bad record. All that could be read in spite of it has been delivered. */
 	struct error *damage;
 };
+
+void tally_deinit(struct tally *tally);
 
 static inline uint64_t tally_lost(const struct tally *tally)
 {

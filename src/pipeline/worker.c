@@ -65,6 +65,9 @@ static inline struct error *deliver(struct worker *worker, const struct item *it
 	}
 	if (entry && entry->has_deferred_chain)
 		TRY(join_deferred_chain(worker, item, &sample));
+	if (consumer->wants_stacks && owner->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		TRY(unwinder_complete(&worker->unwinder, &item->record, &owner->attr, item->moment,
+				      &sample));
 	return consumer->sample(consumer->context, worker->number, item, &sample);
 }
 
@@ -104,4 +107,5 @@ void worker_deinit(struct worker *worker)
 	error_destroy(worker->damage.error);
 	vector_deinit(&worker->run_bytes);
 	vector_deinit(&worker->callchain);
+	unwinder_deinit(&worker->unwinder);
 }

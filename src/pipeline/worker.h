@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/sequencer.h"
+#include "unwind/unwinder.h"
 
 struct worker {
 	uint32_t number;
@@ -10,6 +11,7 @@ struct worker {
 	struct damage damage;
 	VECTOR(uint8_t) run_bytes;
 	VECTOR(uint64_t) callchain;
+	struct unwinder unwinder;
 };
 
 FALLIBLE worker_process(struct worker *worker, const struct batch *batch);

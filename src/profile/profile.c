@@ -45,7 +45,9 @@ static struct error *collect(void *context, uint32_t worker, const struct item *
 
 struct consumer profile_consumer(struct profile *profile)
 {
-	return (struct consumer){ .context = profile, .sample = collect };
+	return (struct consumer){ .context = profile,
+				  .wants_stacks = profile->query.needs & NEEDS_CALLCHAIN,
+				  .sample = collect };
 }
 
 /* A thread that was sampled before its name was recorded goes by that name. */

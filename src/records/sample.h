@@ -1,7 +1,7 @@
 /* A sample, decoded. Its arrays still point into the record. */
 #pragma once
 
-#include "records/record.h"
+#include "records/stacks.h"
 
 /* PERF_SAMPLE_READ, or what read() returns: one counter, or all of a group's. */
 struct counter_values {
@@ -52,6 +52,7 @@ struct sample {
 	struct sample_id id;
 	uint64_t ip, address, period;
 	struct words callchain;
+	enum stack_end stack_end;	      /* set by the unwinder */
 	const struct sample_details *details; /* never null; zeros for what was not recorded */
 };
 

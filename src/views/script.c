@@ -205,8 +205,13 @@ static struct error *flush(void *context, uint32_t worker)
 
 struct consumer script_consumer(struct script *script)
 {
+	bool wants_stacks = false;
+
+	for (size_t i = 0; i < script->input.source->events->count; i++)
+		wants_stacks |= script->styles[i].shows_callchain;
 	return (struct consumer){ .context = script,
 				  .is_ordered = true,
+				  .wants_stacks = wants_stacks,
 				  .sample = print_sample,
 				  .record = print_record,
 				  .flush = flush };
