@@ -59,7 +59,7 @@ class Crashes(recorder.TestCase):
             states = []
             for writes in (2, 3, 4, 5, 14, 15, 16, 17):
                 run(tool("strace"), "-o", "/dev/null", "-e", "trace=pwrite64", "-e",
-                    f"inject=pwrite64:signal=KILL:when={writes}", BRISK, "record", "-e", "cpu-clock",
+                    f"inject=pwrite64:signal=KILL:when={writes}", BRISK, "record",
                     "--no-buffering", *compression, "-p", target, status=-signal.SIGKILL)
                 states.append((has_features(), self.agreed_samples()))
             self.assertEqual({features for features, _ in states}, {False, True})
@@ -104,8 +104,8 @@ class Crashes(recorder.TestCase):
     def test_lost_samples_are_counted(self):
         """The workload stops the recorder, and then overfills its buffer."""
         faults = 20000
-        said = record("-e", "page-faults:u", "-c", 1, "-m", 1, "sh", "-c",
-                      f"kill -STOP $PPID; {known_counts()} faults {faults}; kill -CONT $PPID").stderr
+        script = f"kill -STOP $PPID; {known_counts()} faults {faults}; kill -CONT $PPID"
+        said = record("-e", "page-faults:u", "-c", 1, "-m", 1, "sh", "-c", script).stderr
         lost = int(re.search(r"lost (\d+) samples.*-m", said)[1])
         self.assertAlmostEqual(lost + samples_written(said), faults + 200, delta=200)
         self.assertIn(f"Total Lost Samples: {lost}\n", read("perf", "report", "--stdio"))
