@@ -1,9 +1,8 @@
 #include "views/tracepoints.h"
 
-#include <event-parse.h>
-#include <event-utils.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <traceevent/event-parse.h>
 
 #define TRACING_MAGIC "\027\010\104tracing"
 

@@ -39,7 +39,8 @@ class Commands(TestCase):
         self.assertRefused(["reprot"], "did you mean 'report'?")
         self.assertRefused(["kmem"], "a command of perf's that brisk lacks")
         self.assertRefused(["report", "--heirarchy"], "did you mean '--hierarchy'?")
-        self.assertRefused(["report", "--gtk"], "--gtk is an option of 'perf report' that brisk lacks")
+        self.assertRefused(["report", "--gtk"],
+                           "--gtk is an option of 'perf report' that brisk lacks")
         self.assertRefused(["report", "--he"], "could mean --header")
         self.assertRefused(["report", "-i"], "-i needs a value")
         self.assertRefused(["report", "--stdio=1"], "takes no value")

@@ -108,7 +108,8 @@ class Corpus(TestCase):
                                   perf("buildid-list", *arguments).stdout.splitlines())
 
     def test_a_header_names_types_from_its_own_pmus(self):
-        text = brisk("evlist", "-vf", "-i", corpus() / "lbr/arm64-etm-injected-hw-index.data").stdout
+        text = brisk("evlist", "-vf", "-i",
+                     corpus() / "lbr/arm64-etm-injected-hw-index.data").stdout
         self.assertIn("type: 8 (cs_etm)", text)
         text = brisk("report", "--header-only", "-f", "-i",
                      corpus() / "hybrid/raptorlake-hybrid-topology.data").stdout

@@ -56,7 +56,8 @@ class Damage(TestCase):
         self.assertIn("a SAMPLE record of 80 bytes is too short", done.stderr)
 
     def test_what_is_no_recording_is_named(self):
-        for contents, message in ((b"", "is empty"), (b"hello, world, hello", "not a perf.data file"),
+        for contents, message in ((b"", "is empty"),
+                                  (b"hello, world, hello", "not a perf.data file"),
                                   (b"\x1f\x8b\x08" + bytes(30), "gzip"),
                                   (b"PERFILE2\x68" + bytes(20), "ends inside its header")):
             Path("perf.data").write_bytes(contents)
@@ -78,7 +79,8 @@ class Damage(TestCase):
         compressed.compress(81, 700)
         originals = [Path(write()).read_bytes()
                      for write in (small().write, small(order=">").write_pipe, compressed.write)]
-        commands = (("report", "--header", "-I"), ("script", "--show-mmap-events"), ("report", "-D"))
+        commands = (("report", "--header", "-I"), ("script", "--show-mmap-events"),
+                    ("report", "-D"))
         for round in range(120 if SANITIZED else 300):
             data = bytearray(rng.choice(originals))
             for _ in range(rng.randint(1, 4)):

@@ -20,7 +20,8 @@ def small(**options):
     recording.comm(10, "first", time=1000)
     recording.mmap(10, 0x400000, 0x1000, "/no/such/program", time=2000)
     for n in range(50):
-        recording.sample(10, 3000 + n * 1000, 0x400000 + n, tid=10 + n % 2, event=n % 2, period=n + 1,
+        recording.sample(10, 3000 + n * 1000, 0x400000 + n, tid=10 + n % 2, event=n % 2,
+                         period=n + 1,
                          cpu=3, chain=(CONTEXT_USER, 0x400000 + n, 0x400800))
     return recording
 
@@ -56,7 +57,8 @@ class Formats(TestCase):
                              data_src=0x268100142, phys_addr=0xdef)
             texts.add(brisk("script", "-F", fields, "-i", recording.write(order)).stdout)
         self.assertEqual(texts, {perf("script", "-F", fields, "-i", "<").stdout})
-        self.assertRegex(texts.pop(), r"7 \[002\] +9 +abc .*L1 hit.* 1 +2 +3 ABI:2 +AX:0x1 .* def 4K 2M")
+        self.assertRegex(texts.pop(),
+                         r"7 \[002\] +9 +abc .*L1 hit.* 1 +2 +3 ABI:2 +AX:0x1 .* def 4K 2M")
 
     def test_data_sources_are_spelled_as_perf_does(self):
         rng = random.Random(1)
@@ -92,7 +94,8 @@ class Formats(TestCase):
             self.assertEqual(self.assertLikePerf(*BRIEF, "-i", recording.write()), expected)
 
     def test_a_pipe_is_read_from_standard_input_by_default(self):
-        self.assertLikePerf("script", "-F", "tid,time,event", "-G", "-i", small().write_pipe("pipe"))
+        self.assertLikePerf("script", "-F", "tid,time,event", "-G", "-i",
+                            small().write_pipe("pipe"))
         expected = brisk(*BRIEF, "-i", small().write("file")).stdout
         with subprocess.Popen(["cat", "pipe"], stdout=subprocess.PIPE) as cat:
             self.assertEqual(brisk(*BRIEF, stdin=cat.stdout).stdout, expected)
@@ -144,7 +147,8 @@ class Formats(TestCase):
         recording.sample(5, 2000, at, period=2, mode=GUEST_KERNEL)
         recording.sample(5, 3000, 0x400010, mode=GUEST_USER)
         self.assertEqual(
-            lines("report", "-q", "-F", "dso,sym", "--kallsyms", "kallsyms", "-i", recording.write()),
+            lines("report", "-q", "-F", "dso,sym", "--kallsyms", "kallsyms", "-i",
+                  recording.write()),
             [f"[guest.kernel.kallsyms] [g] {at:#x}", "[kernel.kallsyms] [k] on_host",
              "[unknown] [u] 0x0000000000400010", "", ""])
 
@@ -155,7 +159,8 @@ class Formats(TestCase):
             recording.mmap(1, 0x1000, 0x1000, f"/{name}")
             recording.sample(1, 0, 0x1008)
         self.assertLikePerf("script", "-F", "comm,ip,dso", "-i", recording.write())
-        self.assertEqual(lines("script", "-F", "comm,ip,dso"), ["one 1008 (/one)", "two 1008 (/two)"])
+        self.assertEqual(lines("script", "-F", "comm,ip,dso"),
+                         ["one 1008 (/one)", "two 1008 (/two)"])
 
 
 class Processes(TestCase):

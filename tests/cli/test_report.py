@@ -95,7 +95,8 @@ class Sums(TestCase):
         self.assertEqual({row[1] for row in by_offset},
                          {f"[k] g{n}+{offset:#x}" for n in range(2) for offset in (0, 4, 8)})
         counts = Counter(f"{sample[1]}:{sample[0]}" for sample in samples)
-        self.assertEqual(rows("-F", "sample,tid"), sorted((str(n), key) for key, n in counts.items()))
+        self.assertEqual(rows("-F", "sample,tid"),
+                         sorted((str(n), key) for key, n in counts.items()))
 
     def test_a_hierarchy_has_inclusive_costs_at_every_level(self):
         write_samples(8, 200)
@@ -160,7 +161,8 @@ class Layout(TestCase):
         for arguments, message in (
                 ("-s symbl", "did you mean 'symbol'"), ("-s parent", "brisk lacks"),
                 ("-g", "record with -g"), ("-g flta", "did you mean 'flat'"),
-                ("-C 0", "--sample-cpu"), ("--time 3,2", "ends before"), ("--time 5,6", "no sample"),
+                ("-C 0", "--sample-cpu"), ("--time 3,2", "ends before"), ("--time 5,6",
+                                                                          "no sample"),
                 ("--time 50%/3", "no part of"), ("--percent-limit x", "not a number"),
                 ("-t .", "neither empty"), ("--jobs 0", "from 1 to"), ("--stats -c x", "no filter"),
                 ("-S file://absent", "cannot open absent")):

@@ -162,7 +162,8 @@ class Recording:
         bits = sum(1 << feature for feature in features)
         bitmap = b"".join(self.pack("Q" if long_size == 8 else "I", bits >> at & 256**long_size - 1)
                           for at in range(0, 256, 8 * long_size))
-        header = self.words(0x32454c4946524550, 104, self.attr_size + 16, 104 + len(ids), len(attrs),
+        header = self.words(0x32454c4946524550, 104, self.attr_size + 16, 104 + len(ids),
+                            len(attrs),
                             data_offset, len(data) * finished, 0, 0) + bitmap
         table, at = b"", data_offset + len(data) + 16 * len(features)
         for section in features.values():
@@ -178,6 +179,7 @@ class Recording:
             self.add(64, self.attr(event) + self.words(event.id))
         for feature, section in self.all_features().items():
             self.add(80, self.words(feature) + section + bytes(-len(section) % 8))
-        Path(path).write_bytes(self.words(0x32454c4946524550, 16) + b"".join(self.records + records))
+        Path(path).write_bytes(self.words(0x32454c4946524550,
+                                          16) + b"".join(self.records + records))
         self.records = records
         return path
