@@ -18,7 +18,7 @@ foreach(path ${unit_tests})
   add_executable(${name} ${path})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120 ENVIRONMENT DEBUGINFOD_URLS=)
 endforeach()
 
 # Shows what the event parser makes of a text, for the comparisons with perf. It lies beside brisk.

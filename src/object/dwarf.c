@@ -2,11 +2,6 @@
 #include "object/dwarf_unit.h"
 #include "object/search_parts.h"
 
-enum {
-	/* Units may share abbreviations and ranges, which are then read this often at most. */
-	MAX_SHARING = 64,
-};
-
 bool dwarf_went_well(struct dwarf *dwarf, struct error *error)
 {
 	if (!error)
@@ -66,18 +61,15 @@ static FALLIBLE map_units(struct dwarf *dwarf)
 {
 	const struct dwarf_file *file = &dwarf->main;
 	AUTO_FREE bool *is_listed = calloc(file->units.count + 1, sizeof(*is_listed));
-	uint64_t budget = 0;
 
 	TRY(allocated(is_listed));
-	for (size_t i = 0; i < DWARF_SECTIONS; i++)
-		budget += MAX_SHARING * file->sections[i].bytes.left;
 	dwarf->units.floor = dwarf->code_start;
 	for (struct cursor section = file->sections[DEBUG_ARANGES].bytes; section.left;)
 		TRY(add_listed_ranges(dwarf, &section, is_listed));
-	for (size_t i = 0; i < file->units.count; i++)
+	for (size_t i = 0; i < file->units.count && file->allowance > 0; i++)
 		if (!is_listed[i] && file->units.items[i].type != DW_UT_partial)
 			dwarf_went_well(dwarf, unit_add_ranges(&file->units.items[i], &dwarf->units,
-							       rank_of(i), &budget));
+							       rank_of(i)));
 	range_map_finish(&dwarf->units);
 	return NULL;
 }
@@ -118,20 +110,42 @@ static FALLIBLE open_supplement(struct dwarf *dwarf, const struct elf_file *file
 struct error *dwarf_create(const struct elf_file *file, struct dwarf_home home,
 			   struct dwarf **result)
 {
-	AUTO(dwarf) *dwarf = calloc(1, sizeof(*dwarf));
+	struct dwarf *dwarf = calloc(1, sizeof(*dwarf));
 
 	TRY(allocated(dwarf));
 	pthread_mutex_init(&dwarf->trouble_lock, NULL);
 	dwarf->home = home;
+	dwarf->elf = file;
 	dwarf->main.dwarf = dwarf->supplement.dwarf = dwarf;
 	dwarf->code_start = start_of_code(file);
-	if (dwarf_went_well(dwarf, dwarf_file_read_sections(&dwarf->main, file, false))) {
-		dwarf_went_well(dwarf, open_supplement(dwarf, file));
-		dwarf_went_well(dwarf, dwarf_file_list_units(&dwarf->main));
-		TRY(map_units(dwarf));
-	}
-	*result = TAKE(dwarf);
+	*result = dwarf;
 	return NULL;
+}
+
+static void read_section(struct dwarf *dwarf, enum dwarf_section section)
+{
+	if (once_begin(&dwarf->reading_section[section])) {
+		dwarf_went_well(dwarf,
+				dwarf_file_read_section(&dwarf->main, dwarf->elf, section, false));
+		once_end(&dwarf->reading_section[section]);
+	}
+}
+
+void dwarf_open(struct dwarf *dwarf)
+{
+	/* Unpacking is the longest step, so threads that would wait for it take a section each. */
+	for (size_t next; dwarf->sections_begun < DWARF_SECTIONS &&
+			  (next = dwarf->sections_begun++) < DWARF_SECTIONS;)
+		read_section(dwarf, (enum dwarf_section)next);
+	if (!once_begin(&dwarf->indexing))
+		return;
+	for (enum dwarf_section section = 0; section < DWARF_SECTIONS; section++)
+		read_section(dwarf, section);
+	dwarf_went_well(dwarf, open_supplement(dwarf, dwarf->elf));
+	dwarf_went_well(dwarf, dwarf_file_list_units(&dwarf->main));
+	if (!dwarf_went_well(dwarf, map_units(dwarf)))
+		range_map_deinit(&dwarf->units);
+	once_end(&dwarf->indexing);
 }
 
 void dwarf_destroy(struct dwarf *dwarf)

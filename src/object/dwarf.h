@@ -48,6 +48,8 @@ FALLIBLE dwarf_create(const struct elf_file *file, struct dwarf_home home, struc
 void dwarf_destroy(struct dwarf *dwarf);
 DEFINE_AUTO(dwarf)
 
+/* Each thread calls this before its lookups. */
+void dwarf_open(struct dwarf *dwarf);
 struct dwarf_line dwarf_find_line(struct dwarf *dwarf, uint64_t address);
 /* Finds the innermost frame, if the address has a line or a function. */
 bool dwarf_first_frame(struct dwarf *dwarf, uint64_t address, struct dwarf_frame *frame);

@@ -154,6 +154,7 @@ static FALLIBLE read_header(struct line_table *table, const struct dwarf_unit *u
 		table->advances[opcode].instructions = (uint8_t)(adjusted / line_range);
 		table->advances[opcode].lines = line_base + adjusted % line_range;
 	}
+	TRY(unit_spend(unit, header.left + program->left));
 	TRY(read_files(table, unit, &header, encoding));
 	return header.overrun ? unit_damage(unit, "line table") : NULL;
 }

@@ -4,6 +4,7 @@
 enum {
 	/* An instance refers to a definition, and that to a declaration. More is a cycle. */
 	MAX_ORIGINS = 16,
+	MAX_NESTING = 2048,
 };
 
 /* An inlined call; or, first among those of a function, the function itself. */
@@ -55,13 +56,6 @@ void function_table_destroy(struct function_table *table)
 }
 DEFINE_AUTO(function_table)
 
-/* More ranges than a sound unit can have. */
-static uint64_t range_budget(const struct dwarf_unit *unit)
-{
-	return unit->bytes.left + unit->file->sections[DEBUG_RNGLISTS].bytes.left +
-	       unit->file->dwarf->main.sections[DEBUG_RANGES].bytes.left;
-}
-
 static void skip_values(const struct dwarf_unit *unit, struct cursor *entries,
 			const struct abbreviation *kind)
 {
@@ -78,7 +72,6 @@ static FALLIBLE list_functions(struct function_table *table)
 {
 	const struct dwarf_unit *unit = table->unit;
 	struct cursor entries = unit_entries(unit);
-	uint64_t budget = range_budget(unit);
 	struct entry entry;
 
 	while (entries.left) {
@@ -89,7 +82,7 @@ static FALLIBLE list_functions(struct function_table *table)
 		if (kind && kind->tag == DW_TAG_subprogram && kind->has_code) {
 			entry_read(&entries, kind, unit->encoding, &entry);
 			TRY(entry_add_ranges(view_of(unit), &entry, &table->map,
-					     table->functions.count, &budget));
+					     table->functions.count));
 			TRY(vector_push(&table->functions, (struct function){ .entry = start }));
 		} else if (kind) {
 			skip_values(unit, &entries, kind);
@@ -138,7 +131,6 @@ static FALLIBLE list_calls(struct inlining *inlining, struct dwarf_unit *unit,
 {
 	const uint32_t elsewhere = UINT32_MAX; /* within a nested function */
 	AUTO_VECTOR(uint32_t) callers = { 0 }; /* for the children of each open entry */
-	uint64_t budget = range_budget(unit);
 	struct entry entry;
 
 	do {
@@ -158,13 +150,14 @@ static FALLIBLE list_calls(struct inlining *inlining, struct dwarf_unit *unit,
 			entry_read(entries, kind, unit->encoding, &entry);
 			TRY(add_call(inlining, unit, start, &entry, caller));
 			caller = (uint32_t)inlining->calls.count - 1;
-			TRY(entry_add_ranges(view_of(unit), &entry, &inlining->map, caller,
-					     &budget));
+			TRY(entry_add_ranges(view_of(unit), &entry, &inlining->map, caller));
 		} else {
 			skip_values(unit, entries, kind);
 		}
 		if (kind->has_children)
 			TRY(vector_push(&callers, caller));
+		if (callers.count > MAX_NESTING)
+			return unit_damage(unit, "nesting");
 	} while (callers.count && entries->left);
 	return NULL;
 }
@@ -177,6 +170,7 @@ static FALLIBLE read_inlining(struct function *function, struct dwarf_unit *unit
 
 	TRY(allocated(inlining));
 	TRY(list_calls(inlining, unit, &entries));
+	TRY(unit_spend(unit, (size_t)(entries.next - function->entry)));
 	range_map_finish(&inlining->map);
 	function->inlining = TAKE(inlining);
 	return NULL;

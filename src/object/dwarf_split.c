@@ -94,7 +94,8 @@ static bool adopt(const struct dwarf_unit *skeleton, struct dwarf_file *file,
 		vector_for_each(unit, &file->units)
 			unit->skeleton = skeleton;
 		vector_for_each(unit, &file->units) {
-			if (unit_open(unit) && unit->split_id == skeleton->split_id) {
+			if (file->allowance > 0 && unit_open(unit) &&
+			    unit->split_id == skeleton->split_id) {
 				*split = unit;
 				return true;
 			}

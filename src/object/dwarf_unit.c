@@ -4,6 +4,11 @@
 
 #include "object/dwarf_values.h"
 
+enum {
+	MAX_REREADING = 64,
+	LEAST_ALLOWANCE = 1 << 22,
+};
+
 static const char *const section_names[DWARF_SECTIONS] = {
 	[DEBUG_INFO] = ".debug_info",	      [DEBUG_ABBREV] = ".debug_abbrev",
 	[DEBUG_STR] = ".debug_str",	      [DEBUG_STR_OFFSETS] = ".debug_str_offsets",
@@ -12,19 +17,26 @@ static const char *const section_names[DWARF_SECTIONS] = {
 	[DEBUG_LINE] = ".debug_line",	      [DEBUG_LINE_STR] = ".debug_line_str",
 };
 
+struct error *dwarf_file_read_section(struct dwarf_file *file, const struct elf_file *elf,
+				      enum dwarf_section section, bool is_split)
+{
+	struct elf_contents *contents = &file->sections[section];
+	char name[sizeof(".debug_str_offsets.dwo")];
+
+	snprintf(name, sizeof(name), "%s%s", section_names[section], is_split ? ".dwo" : "");
+	TRY(elf_contents_read(contents, elf, elf_debug_section(elf, name)));
+	if ((section != DEBUG_STR && section != DEBUG_LINE_STR) || !contents->bytes.left ||
+	    contents->bytes.next[contents->bytes.left - 1] == '\0')
+		return NULL;
+	elf_contents_deinit(contents);
+	return error_create("section %s is cut short", name);
+}
+
 struct error *dwarf_file_read_sections(struct dwarf_file *file, const struct elf_file *elf,
 				       bool is_split)
 {
-	for (size_t i = 0; i < (is_split ? SPLIT_SECTIONS : DWARF_SECTIONS); i++) {
-		const struct cursor *bytes = &file->sections[i].bytes;
-		char name[sizeof(".debug_str_offsets.dwo")];
-
-		snprintf(name, sizeof(name), "%s%s", section_names[i], is_split ? ".dwo" : "");
-		TRY(elf_contents_read(&file->sections[i], elf, elf_debug_section(elf, name)));
-		if ((i == DEBUG_STR || i == DEBUG_LINE_STR) && bytes->left &&
-		    bytes->next[bytes->left - 1] != '\0')
-			return error_create("section %s is cut short", name);
-	}
+	for (enum dwarf_section i = 0; i < (is_split ? SPLIT_SECTIONS : DWARF_SECTIONS); i++)
+		TRY(dwarf_file_read_section(file, elf, i, is_split));
 	return NULL;
 }
 
@@ -55,6 +67,9 @@ static bool read_header(struct cursor *info, struct dwarf_unit *unit)
 
 struct error *dwarf_file_list_units(struct dwarf_file *file)
 {
+	file->allowance = LEAST_ALLOWANCE;
+	for (size_t i = 0; i < DWARF_SECTIONS; i++)
+		file->allowance += (int64_t)file->sections[i].bytes.left * MAX_REREADING;
 	for (struct cursor info = file->sections[DEBUG_INFO].bytes; info.left;) {
 		struct dwarf_unit unit = { .file = file };
 
@@ -106,8 +121,15 @@ void dwarf_file_deinit(struct dwarf_file *file)
 
 struct error *unit_damage(const struct dwarf_unit *unit, const char *part)
 {
-	return error_create("its DWARF is damaged (the %s of the unit at %#zx)", part,
+	return error_create("its DWARF is damaged (the %s of the unit at 0x%zx)", part,
 			    (size_t)offset_of(unit));
+}
+
+struct error *unit_spend(const struct dwarf_unit *unit, size_t bytes)
+{
+	if (atomic_fetch_sub(&unit->file->allowance, (int64_t)bytes) >= (int64_t)bytes)
+		return NULL;
+	return error_create("its DWARF is damaged (its parts overlap too much)");
 }
 
 /* A split unit has tables of its own, right after their headers, and its skeleton's addresses. */
@@ -149,11 +171,13 @@ static FALLIBLE read_details(struct dwarf_unit *unit)
 {
 	AUTO(unit_details) *details = calloc(1, sizeof(*details));
 	struct cursor table = dwarf_bytes_at(unit->file, DEBUG_ABBREV, unit->abbreviations_offset);
+	const size_t size = table.left;
 	struct cursor entries = unit_entries(unit);
 	struct entry entry;
 
 	TRY(allocated(details));
 	TRY(abbreviations_read(&details->abbreviations, &table, unit->encoding));
+	TRY(unit_spend(unit, size - table.left));
 
 	const struct abbreviation *first = entry_begin(&entries, &details->abbreviations);
 
@@ -178,23 +202,20 @@ bool unit_open(struct dwarf_unit *unit)
 	return unit->details;
 }
 
-struct error *unit_add_ranges(const struct dwarf_unit *unit, struct range_map *map, size_t number,
-			      uint64_t *budget)
+struct error *unit_add_ranges(const struct dwarf_unit *unit, struct range_map *map, size_t number)
 {
 	struct cursor table = dwarf_bytes_at(unit->file, DEBUG_ABBREV, unit->abbreviations_offset);
 	struct cursor entries = unit_entries(unit);
 	const uint64_t code = cursor_uleb128(&entries);
+	const size_t size = table.left;
 	struct abbreviation first = { 0 };
 	struct entry entry;
 
 	if (!code)
 		return NULL;
-
-	const size_t allowed = table.left = MIN(table.left, *budget);
-
 	while (first.code != code && abbreviation_read(&table, unit->encoding, &first))
 		continue;
-	*budget -= allowed - table.left;
+	TRY(unit_spend(unit, size - table.left));
 	if (first.code != code || table.overrun)
 		return unit_damage(unit, "abbreviations");
 	if (!first.has_code)
@@ -205,5 +226,5 @@ struct error *unit_add_ranges(const struct dwarf_unit *unit, struct range_map *m
 
 	const struct unit_root root = root_of(unit, &entry);
 
-	return entry_add_ranges((struct unit_view){ unit, &root }, &entry, map, number, budget);
+	return entry_add_ranges((struct unit_view){ unit, &root }, &entry, map, number);
 }

@@ -30,6 +30,7 @@ struct dwarf_file {
 	struct elf_file *own_elf; /* null if the bytes are someone else's */
 	struct elf_contents sections[DWARF_SECTIONS];
 	VECTOR(struct dwarf_unit) units; /* in the order of .debug_info */
+	_Atomic int64_t allowance;	 /* see unit_spend() */
 };
 
 /* What a unit's first entry says of the whole. */
@@ -64,7 +65,10 @@ struct unit_details {
 
 struct dwarf {
 	struct dwarf_home home;
+	const struct elf_file *elf;
 	struct dwarf_file main, supplement;
+	_Atomic size_t sections_begun;
+	struct once reading_section[DWARF_SECTIONS], indexing;
 	/* Linkers leave what described discarded code at address 0, below all real code. */
 	uint64_t code_start;
 	struct range_map units;
@@ -80,6 +84,9 @@ struct dwarf {
 /* Takes over the error, which may be null, for dwarf_trouble(). Returns whether it was null. */
 bool dwarf_went_well(struct dwarf *dwarf, struct error *error);
 
+/* A section that fails is left empty. */
+FALLIBLE dwarf_file_read_section(struct dwarf_file *file, const struct elf_file *elf,
+				 enum dwarf_section section, bool is_split);
 FALLIBLE dwarf_file_read_sections(struct dwarf_file *file, const struct elf_file *elf,
 				  bool is_split);
 FALLIBLE dwarf_file_list_units(struct dwarf_file *file);
@@ -99,9 +106,13 @@ static inline struct cursor dwarf_bytes_at(const struct dwarf_file *file,
 
 /* Reads the unit's details. False if they are damaged. */
 bool unit_open(struct dwarf_unit *unit);
-/* Adds the unit's addresses to the map without opening it. Each byte read costs one of `budget`. */
-FALLIBLE unit_add_ranges(const struct dwarf_unit *unit, struct range_map *map, size_t number,
-			 uint64_t *budget);
+/* Adds the unit's addresses to the map without opening it. */
+FALLIBLE unit_add_ranges(const struct dwarf_unit *unit, struct range_map *map, size_t number);
+/*
+ * Units and entries may share their tables, so a small file could ask for endless work and memory.
+ * Whoever reads a table pays for its bytes here, and fails once the file was read many times over.
+ */
+FALLIBLE unit_spend(const struct dwarf_unit *unit, size_t bytes);
 NEVER_NULL FALLIBLE unit_damage(const struct dwarf_unit *unit, const char *part);
 
 /* dwarf_lines.c. Both take an open unit. */

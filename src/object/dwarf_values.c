@@ -185,7 +185,7 @@ static struct cursor find_list(struct unit_view view, struct value value)
 }
 
 struct error *entry_add_ranges(struct unit_view view, const struct entry *entry,
-			       struct range_map *map, size_t number, uint64_t *budget)
+			       struct range_map *map, size_t number)
 {
 	const struct value ranges = entry_value(entry, SLOT_RANGES);
 
@@ -200,12 +200,12 @@ struct error *entry_add_ranges(struct unit_view view, const struct entry *entry,
 	}
 
 	struct range_list list = { view, find_list(view, ranges), view.root->base_address, 0, 0 };
+	const size_t size = list.items.left;
 
-	for (; *budget; --*budget) {
-		list.start = list.end = 0;
-		if (!(view.unit->encoding.version < 5 ? read_old_item(&list) : read_item(&list)))
-			break;
+	while (view.unit->encoding.version < 5 ? read_old_item(&list) : read_item(&list)) {
 		TRY(range_map_add(map, list.start, list.end, number));
+		list.start = list.end = 0;
 	}
-	return list.items.overrun || !*budget ? unit_damage(view.unit, "address ranges") : NULL;
+	TRY(unit_spend(view.unit, size - list.items.left));
+	return list.items.overrun ? unit_damage(view.unit, "address ranges") : NULL;
 }

@@ -24,12 +24,9 @@ const char *value_string(struct unit_view view, struct value value);
 uint64_t value_address(struct unit_view view, struct value value);
 struct entry_place value_reference(struct dwarf_unit *unit, struct value value);
 
-/*
- * Adds the addresses of an entry's code to the map. Entries can share their lists, so each item of
- * one costs one of `budget`, and the end of that is taken for damage.
- */
+/* Adds the addresses of an entry's code to the map. */
 FALLIBLE entry_add_ranges(struct unit_view view, const struct entry *entry, struct range_map *map,
-			  size_t number, uint64_t *budget);
+			  size_t number);
 
 /* The unit from that entry on. */
 static inline struct cursor unit_entries_from(const struct dwarf_unit *unit, const uint8_t *start)

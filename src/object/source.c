@@ -102,7 +102,10 @@ bool object_has_source(struct object *object)
 		object->source_error = open_source(object);
 		once_end(&object->opening_source);
 	}
-	return object->source && !object->is_disowned;
+	if (!object->source || object->is_disowned)
+		return false;
+	dwarf_open(object->source->dwarf);
+	return true;
 }
 
 static bool locate(struct object *object, uint64_t offset, uint64_t *address)
