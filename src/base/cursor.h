@@ -102,9 +102,9 @@ static inline size_t cursor_count(struct cursor *cursor, uint64_t count, size_t 
 static inline struct words cursor_words(struct cursor *cursor, uint64_t count)
 {
 	const size_t checked = cursor_count(cursor, count, sizeof(uint64_t));
+	const uint8_t *bytes = cursor_bytes(cursor, checked * sizeof(uint64_t));
 
-	return (struct words){ cursor_bytes(cursor, checked * sizeof(uint64_t)), checked,
-			       cursor->swapped };
+	return (struct words){ bytes, bytes ? checked : 0, cursor->swapped };
 }
 
 /* Splits off the next `size` bytes. */

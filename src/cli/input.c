@@ -59,7 +59,10 @@ const struct option_spec analysis_options[] = {
 	OPTION_FLAG(0, "no-demangle", names.no_demangle,
 		    "show C++ and Rust names as the linker sees them"),
 	OPTION_FLAG(0, "demangle-kernel", names.demangle_kernel, "demangle the kernel's names too"),
-	OPTION_IMPLIED(0, "no-inline", NULL, "show no inlined frames, as brisk does anyway"),
+	OPTION_FLAG(0, "no-inline", no_inlines,
+		    "leave inlined calls out of stacks; --inline is the default"),
+	OPTION_FLAG(0, "full-source-path", full_source_paths,
+		    "show source files with their folders"),
 	OPTION_IMPLIED(0, "no-itrace", NULL, "decode no AUX area trace, as brisk does anyway"),
 	OPTIONS_END,
 };

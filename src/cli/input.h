@@ -13,6 +13,7 @@ struct input_settings {
 	bool force, quiet;
 	uint32_t jobs; /* 0 for all cores */
 	struct object_options names;
+	bool no_inlines, full_source_paths;
 	struct filter filter;
 	const char *times;
 	bool show_header, only_header, full_header;

@@ -95,7 +95,7 @@ static const struct option_spec options[] = {
 	OPTION_IMPLIED(0, "stdio", NULL, "print the report as text, as brisk does anyway"),
 	OPTION('s', "sort", "KEYS", option_set_string, columns.sort,
 	       "group by these (default: comm,dso,sym): comm, pid, tid, tgid, cpu, time, dso, sym, "
-	       "symoff"),
+	       "symoff, srcline, srcfile"),
 	OPTION('F', "fields", "KEYS", option_set_string, columns.fields,
 	       "the columns, or with + more of them: the sort keys, overhead, overhead_children, "
 	       "overhead_sys, overhead_us, sample, period"),
@@ -117,7 +117,8 @@ static const struct option_spec options[] = {
 	  .value_may_follow = true,
 	  .help = "words between commas: graph, fractal, flat, folded or none; a threshold in "
 		  "percent "
-		  "(0.5) and then a limit of branches; caller or callee; percent, period or "
+		  "(0.5) and then a limit of branches; caller or callee; function, address or "
+		  "srcline; percent, period or "
 		  "count" },
 	OPTION('G', "inverted", NULL, set_inverted, view.graph.order, "the same as -g caller"),
 	OPTION(0, "max-stack", "N", option_set_u32, query.max_stack,
@@ -173,6 +174,8 @@ static struct error *plan(struct report_settings *settings, const struct input *
 	settings->columns.children = view->children;
 	TRY(columns_choose(&view->columns, &settings->columns));
 	view->filter = settings->query.filter = &settings->input.filter;
+	view->inlines = !settings->input.no_inlines;
+	settings->query.full_source_paths = settings->input.full_source_paths;
 	view->times = settings->input.times;
 	view->quiet = settings->input.quiet;
 	view->has_fields = settings->columns.fields;
@@ -256,8 +259,8 @@ const struct command report_command = {
 		"-v "
 		"--verbose -x --exclude-other --addr2line --addr2line-style --asm-raw "
 		"--branch-history "
-		"--disable-order --full-source-path --group-sort-idx --gtk --ignore-callees "
-		"--ignore-vmlinux --inline --itrace --latency --mem-mode --mmaps --no-skip-empty "
+		"--disable-order --group-sort-idx --gtk --ignore-callees "
+		"--ignore-vmlinux --itrace --latency --mem-mode --mmaps --no-skip-empty "
 		"--objdump "
 		"--parallelism --percent-type --prefix --prefix-strip --pretty --raw-trace "
 		"--samples "

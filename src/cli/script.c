@@ -22,7 +22,7 @@ static const struct option_spec options[] = {
 	       "in front narrows it to those events. Fields: comm, pid, tid, cpu, misc, tod, time, "
 	       "period, event, trace, addr, data_src, weight, ins_lat, retire_lat, ip, sym, "
 	       "symoff, dso, "
-	       "dsoff, iregs, uregs, phys_addr, data_page_size, code_page_size"),
+	       "dsoff, srcline, iregs, uregs, phys_addr, data_page_size, code_page_size"),
 	OPTION_FLAG('G', "hide-call-graph", view.hide_callchains,
 		    "show the sampled address, not the stack"),
 	OPTION(0, "max-stack", "N", option_set_u32, view.max_stack,
@@ -66,6 +66,8 @@ static struct error *print_samples(struct script_settings *settings, struct inpu
 	AUTO(script) *script = NULL;
 
 	choose_records(settings);
+	settings->view.inlines = !settings->input.no_inlines;
+	settings->view.full_source_paths = settings->input.full_source_paths;
 	settings->view.filter = &settings->input.filter;
 	TRY(script_create(&settings->view, &sources, input->workers, STDOUT_FILENO, &script));
 
@@ -101,9 +103,9 @@ const struct command script_command = {
 		"-v "
 		"--verbose --addr-range --addr2line --call-ret-trace --call-trace --deltatime "
 		"--dlarg "
-		"--dlfilter --dump-unsorted-raw-trace --full-source-path --graph-function "
+		"--dlfilter --dump-unsorted-raw-trace --graph-function "
 		"--guest-code "
-		"--guestkallsyms --guestmodules --guestmount --guestvmlinux --inline --insn-trace "
+		"--guestkallsyms --guestmodules --guestmount --guestvmlinux --insn-trace "
 		"--itrace --list-dlfilters --max-blocks --no-merge-callchains --per-event-dump "
 		"--reltime "
 		"--show-kernel-path --show-on-off-events --show-text-poke-events --stitch-lbr "

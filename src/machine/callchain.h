@@ -3,22 +3,39 @@
 
 #include "machine/machine.h"
 
-struct chain_walk {
-	struct words chain;
-	const struct scene *scene;
-	size_t next;
-	/* The current frame. */
+struct code_address {
 	uint64_t address;
 	uint32_t space;
 	uint16_t cpumode;
+	bool is_return; /* it follows a call, whose line is that of the byte before */
 };
 
-static inline struct chain_walk chain_walk_begin(struct words chain, const struct scene *scene)
+struct chain_walk {
+	struct code_address frame; /* the current one */
+	struct words chain;
+	const struct scene *scene;
+	size_t next;
+	bool user_is_exact; /* the unwinder has already stepped back into each call */
+	bool next_is_return;
+};
+
+static inline struct code_address
+sampled_address(const struct record *record, const struct sample *sample, const struct scene *scene)
+{
+	const uint16_t cpumode = record_cpumode(record);
+
+	return (struct code_address){ sample->ip, scene_space(scene, cpumode), cpumode, false };
+}
+
+static inline struct chain_walk chain_walk_begin(struct words chain, const struct event *event,
+						 const struct scene *scene)
 {
 	return (struct chain_walk){ .chain = chain,
 				    .scene = scene,
-				    .space = scene->user_space,
-				    .cpumode = PERF_RECORD_MISC_USER };
+				    .user_is_exact =
+					    event->attr.sample_type & PERF_SAMPLE_STACK_USER,
+				    .frame.space = scene->user_space,
+				    .frame.cpumode = PERF_RECORD_MISC_USER };
 }
 
 static inline uint16_t cpumode_of_marker(uint64_t marker)
@@ -47,13 +64,18 @@ static inline uint16_t cpumode_of_marker(uint64_t marker)
 static inline bool chain_walk_next(struct chain_walk *walk)
 {
 	while (walk->next < walk->chain.count) {
-		walk->address = words_at(walk->chain, walk->next++);
-		if (likely(!callchain_is_marker(walk->address)))
+		walk->frame.address = words_at(walk->chain, walk->next++);
+		if (likely(!callchain_is_marker(walk->frame.address))) {
+			walk->frame.is_return = walk->next_is_return;
+			walk->next_is_return = !walk->user_is_exact ||
+					       walk->frame.cpumode != PERF_RECORD_MISC_USER;
 			return true;
-		walk->cpumode = cpumode_of_marker(walk->address);
-		if (walk->cpumode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
+		}
+		walk->next_is_return = false;
+		walk->frame.cpumode = cpumode_of_marker(walk->frame.address);
+		if (walk->frame.cpumode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
 			break;
-		walk->space = scene_space(walk->scene, walk->cpumode);
+		walk->frame.space = scene_space(walk->scene, walk->frame.cpumode);
 	}
 	return false;
 }

@@ -14,7 +14,7 @@
 enum {
 	LOCATOR_SCENES = 64,
 	LOCATOR_EXTENTS = 512,
-	LOCATOR_VARIANT_BITS = 4,
+	LOCATOR_VARIANT_BITS = 7,
 };
 
 struct located_scene {

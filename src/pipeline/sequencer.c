@@ -140,11 +140,11 @@ static struct error *scan_run(struct sequencer *sequencer, struct chunk *chunk)
 	uint64_t first = 0, last = 0;
 	bool ends_round = false;
 
-	while (run.size < limit && !ends_round) {
+	do {
 		struct item item;
 
 		item_at(&sequencer->timeline, &run, chunk->bytes, run.size, &item);
-		if (sequencer->merges && item.moment.time < last)
+		if (run.size && sequencer->merges && item.moment.time < last)
 			break;
 		if (!run.size)
 			first = item.moment.time;
@@ -157,7 +157,7 @@ static struct error *scan_run(struct sequencer *sequencer, struct chunk *chunk)
 			ends_round = item.record.type == RECORD_FINISHED_ROUND;
 			TRY(note_record(sequencer, &item));
 		}
-	}
+	} while (run.size < limit && !ends_round);
 	TRY(queue_run(sequencer, &run, chunk->bytes, sequencer->merges ? first : last));
 	sequencer->position += run.size;
 	sequencer->newest = MAX(sequencer->newest, last);

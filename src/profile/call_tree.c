@@ -69,13 +69,13 @@ static struct error *find_branches(struct call_tree *tree, const struct histogra
 	return NULL;
 }
 
-static int compare_nodes(const void *first, const void *second)
+static int compare_nodes(const void *first, const void *second, void *grain)
 {
 	const struct call_node *a = first, *b = second;
 
 	if (a->total.period != b->total.period)
 		return COMPARE(b->total.period, a->total.period);
-	return frame_compare_functions(a->function, b->function);
+	return frame_compare(a->function, b->function, *(enum frame_grain *)grain);
 }
 
 /* Puts the trails of each child side by side, and drops the rest. */
@@ -124,7 +124,8 @@ static struct error *add_children(struct call_tree *tree, const struct histogram
 	}
 	if (node.child_count > 1 || (kept && kept < node.trail_count))
 		share_out_trails(tree, &node, kept);
-	qsort(tree->nodes.items + node.first_child, node.child_count, sizeof(node), compare_nodes);
+	qsort_r(tree->nodes.items + node.first_child, node.child_count, sizeof(node), compare_nodes,
+		&(enum frame_grain){ histogram->query.grain });
 	tree->nodes.items[parent] = node;
 	return NULL;
 }

@@ -28,25 +28,27 @@ static struct error *number_context(struct collector *collector, const struct pr
 	return NULL;
 }
 
-static struct error *learn_frame(struct collector *collector, struct location at, uint16_t cpumode,
-				 struct code_key key, uint32_t *number)
+static struct error *learn_frame(struct collector *collector, const struct machine *machine,
+				 struct code_address code, struct code_key key, uint32_t *number)
 {
 	*number = (uint32_t)collector->frames.count;
-	TRY(vector_push(&collector->frames, (struct frame){ .at = at, .cpumode = cpumode }));
+	TRY(vector_push(&collector->frames,
+			(struct frame){ .at = machine_locate(machine, code.space, code.address),
+					.cpumode = code.cpumode,
+					.is_return = code.is_return }));
 	return locator_remember(&collector->locator, key, *number);
 }
 
 static inline struct error *number_frame(struct collector *collector, const struct machine *machine,
-					 uint32_t space, uint16_t cpumode, uint64_t address,
-					 uint32_t *number)
+					 struct code_address code, uint32_t *number)
 {
 	const struct code_key key =
-		locator_key(&collector->locator, machine, space, address, cpumode);
+		locator_key(&collector->locator, machine, code.space, code.address,
+			    (uint32_t)code.cpumode << 1 | code.is_return);
 
 	if (likely(locator_recall(&collector->locator, key, number)))
 		return NULL;
-	return learn_frame(collector, machine_locate(machine, space, address), cpumode, key,
-			   number);
+	return learn_frame(collector, machine, code, key, number);
 }
 
 struct error *collector_add(struct collector *collector, const struct profile *profile,
@@ -69,17 +71,16 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 	TRY(vector_reserve(&collector->key, STACK_CALLCHAIN + sample->callchain.count));
 
 	uint32_t *key = collector->key.items;
-	const uint16_t cpumode = record_cpumode(&item->record);
+
 	const size_t limit = query->needs & NEEDS_CALLCHAIN ? query->max_stack : 0;
-	struct chain_walk walk = chain_walk_begin(sample->callchain, scene);
+	struct chain_walk walk = chain_walk_begin(sample->callchain, item->event, scene);
 	size_t depth = 0;
 
 	TRY(number_context(collector, query, item, &sample->id, scene->comm, &key[STACK_CONTEXT]));
-	TRY(number_frame(collector, machine, scene_space(scene, cpumode), cpumode, sample->ip,
+	TRY(number_frame(collector, machine, sampled_address(&item->record, sample, scene),
 			 &key[STACK_LEAF]));
 	while (depth < limit && chain_walk_next(&walk))
-		TRY(number_frame(collector, machine, walk.space, walk.cpumode, walk.address,
-				 &key[STACK_CALLCHAIN + depth++]));
+		TRY(number_frame(collector, machine, walk.frame, &key[STACK_CALLCHAIN + depth++]));
 	return sums_add(&collector->stacks, key, STACK_CALLCHAIN + depth, cost);
 }
 

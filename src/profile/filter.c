@@ -87,12 +87,15 @@ static bool accepts_object(const struct filter *filter, const struct object *obj
 	       lists(&filter->dsos, object_path(object));
 }
 
-bool filter_accepts_code(const struct filter *filter, struct location location)
+bool filter_accepts_code(const struct filter *filter, struct location location,
+			 const char *inlined_name)
 {
 	if (!accepts_object(filter, location.object))
 		return false;
 	if (!filter->symbols.all.count)
 		return true;
+	if (inlined_name)
+		return lists(&filter->symbols, inlined_name);
 
 	const struct symbol *symbol =
 		location.object ? object_find_symbol(location.object, location.offset).symbol

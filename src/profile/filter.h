@@ -39,7 +39,9 @@ static inline bool filter_has_code(const struct filter *filter)
 
 bool filter_accepts_thread(const struct filter *filter, const struct sample_id *id,
 			   const char *comm);
-bool filter_accepts_code(const struct filter *filter, struct location location);
+/* `inlined_name`, if not null, stands for the symbol. */
+bool filter_accepts_code(const struct filter *filter, struct location location,
+			 const char *inlined_name);
 
 /* The comm, or what stands for a missing one: ":1234". */
 const char *comm_or_tid(const char *comm, uint32_t tid, char buffer[UNNAMED_COMM_SIZE]);

@@ -68,8 +68,9 @@ static struct error *number_context(struct folding *folding, const struct contex
 
 static bool is_accepted(const struct histogram_query *query, const struct frame *frame)
 {
-	return (frame->match.symbol || !query->hide_unresolved) &&
-	       (!filter_has_code(query->filter) || filter_accepts_code(query->filter, frame->at));
+	return (frame_name(frame) || !query->hide_unresolved) &&
+	       (!filter_has_code(query->filter) ||
+		filter_accepts_code(query->filter, frame->at, frame->inlined_name));
 }
 
 static struct error *number_site(struct folding *folding, const struct frame *frame,
@@ -78,7 +79,7 @@ static struct error *number_site(struct folding *folding, const struct frame *fr
 	struct histogram *histogram = folding->histogram;
 	struct site site = { .frame = frame, .code = NONE };
 
-	frame_identify_function(&folding->identity, frame);
+	frame_identify(&folding->identity, frame, histogram->query.grain);
 	TRY(number_identity(folding, &folding->functions, &site.function));
 	if (site.function == histogram->functions.count)
 		TRY(vector_push(&histogram->functions, frame));
@@ -91,34 +92,40 @@ static struct error *number_site(struct folding *folding, const struct frame *fr
 	return *number < histogram->sites.count ? NULL : vector_push(&histogram->sites, site);
 }
 
+static inline struct error *add_site(struct folding *folding, uint32_t frame)
+{
+	uint32_t *site = &folding->site_numbers[frame];
+
+	if (unlikely(*site == NONE))
+		TRY(number_site(folding, &folding->profile->frames.items[frame], site));
+	return vector_push(&folding->path, *site);
+}
+
 static struct error *fold_stack(struct folding *folding, const struct sum *stack)
 {
 	struct histogram *histogram = folding->histogram;
 	const struct context *context =
 		&folding->profile->contexts.items[stack->words[STACK_CONTEXT]];
 	const uint32_t event = context->event - histogram->query.first_event;
-	const uint32_t frames = stack->length - STACK_LEAF;
+
 	uint32_t *context_number = &folding->context_numbers[stack->words[STACK_CONTEXT]];
 
 	if (event >= histogram->query.event_count)
 		return NULL;
 	if (*context_number == NONE)
 		TRY(number_context(folding, context, context_number));
-	TRY(vector_reserve(&folding->path, PATH_LEAF + (size_t)frames));
+	folding->path.count = 0;
+	TRY(vector_push(&folding->path, *context_number));
+	TRY(vector_push(&folding->path, event));
+	TRY(add_site(folding, stack->words[STACK_LEAF]));
+	for (uint32_t word = STACK_CALLCHAIN; word < stack->length; word++) {
+		const struct expansion expansion =
+			profile_expansion(folding->profile, stack->words[word]);
 
-	uint32_t *path = folding->path.items;
-
-	path[PATH_CONTEXT] = *context_number;
-	path[PATH_EVENT] = event;
-	for (uint32_t i = 0; i < frames; i++) {
-		const uint32_t frame = stack->words[STACK_LEAF + i];
-		uint32_t *site = &folding->site_numbers[frame];
-
-		if (unlikely(*site == NONE))
-			TRY(number_site(folding, &folding->profile->frames.items[frame], site));
-		path[PATH_LEAF + i] = *site;
+		for (uint32_t i = 0; i < expansion.count; i++)
+			TRY(add_site(folding, expansion.first + i));
 	}
-	return sums_add(&histogram->paths, path, PATH_LEAF + frames, stack->cost);
+	return sums_add(&histogram->paths, folding->path.items, folding->path.count, stack->cost);
 }
 
 static uint32_t *allocate_unnumbered(size_t count)
@@ -194,14 +201,20 @@ static struct error *charge_rows(struct histogram *histogram, const struct sum *
 		cost_add(&histogram->accepted.items[event], cost);
 		cost_add(&sum->self, cost);
 		sum->inclusive += cost.period;
+		sum->height = MAX(sum->height, path->length - PATH_CALLCHAIN);
 		sum->kernel += cpumode == PERF_RECORD_MISC_KERNEL ? cost.period : 0;
 		sum->user += cpumode == PERF_RECORD_MISC_USER ? cost.period : 0;
 	}
-	for (uint32_t word = PATH_CALLCHAIN; histogram->query.with_children && word < path->length;
-	     word++) {
-		TRY(visit_row(histogram, path, word, &row));
-		if (row != NONE)
-			histogram->costs.items[row * events + event].inclusive += cost.period;
+	for (uint32_t height = histogram->query.with_children ? path->length - PATH_CALLCHAIN : 0;
+	     height; height--) {
+		TRY(visit_row(histogram, path, PATH_LEAF + height, &row));
+		if (row == NONE)
+			continue;
+
+		struct row_cost *sum = &histogram->costs.items[row * events + event];
+
+		sum->inclusive += cost.period;
+		sum->height = MAX(sum->height, height);
 	}
 	return NULL;
 }

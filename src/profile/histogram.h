@@ -15,6 +15,7 @@ struct histogram_query {
 	uint32_t first_event, event_count;
 	bool with_children; /* callers get rows, and every row an inclusive cost */
 	bool hide_unresolved;
+	enum frame_grain grain;	     /* of call graphs */
 	const struct filter *filter; /* only its parts about code are used */
 };
 
@@ -23,6 +24,7 @@ struct row_cost {
 	struct cost self;
 	uint64_t inclusive;
 	uint64_t kernel, user; /* parts of the self period */
+	uint32_t height;       /* of its tallest call graph, from the callers */
 };
 
 /* A place in a path from which a row's call graph goes on. */
@@ -33,7 +35,7 @@ struct appearance {
 
 struct site {
 	const struct frame *frame;
-	uint32_t function; /* numbered from 0 */
+	uint32_t function; /* its node in call graphs, numbered from 0 */
 	uint32_t code; /* the number of its values for the keys, or UINT32_MAX if it is refused */
 };
 

@@ -28,6 +28,7 @@ void profile_destroy(struct profile *profile)
 	free(profile->totals);
 	vector_deinit(&profile->contexts);
 	vector_deinit(&profile->frames);
+	free(profile->expansions);
 	vector_for_each(stacks, &profile->stacks)
 		sums_deinit(stacks);
 	vector_deinit(&profile->stacks);
@@ -70,7 +71,7 @@ static struct error *merge_frames(struct profile *profile, const struct collecto
 	for (size_t i = 0; i < collector->frames.count; i++) {
 		const struct frame *frame = &collector->frames.items[i];
 		const uint64_t key[] = { (uintptr_t)frame->at.object, frame->at.offset,
-					 frame->cpumode };
+					 frame->cpumode, frame->is_return };
 
 		TRY(keys_intern(all, key, sizeof(key), &numbers[i]));
 		if (numbers[i] == profile->frames.count)
@@ -114,65 +115,4 @@ struct error *profile_merge(struct profile *profile)
 	for (uint32_t i = 0; i < profile->workers; i++)
 		TRY(merge_collector(profile, &profile->collectors[i], &all_frames));
 	return NULL;
-}
-
-/* The frames of one object are a list, so that one thread loads the object and names them. */
-struct naming {
-	struct frame *frames;
-	const uint32_t *firsts; /* one for each object that was hit */
-	const uint32_t *nexts;	/* by frame; UINT32_MAX ends a list */
-};
-
-static struct error *name_object(void *context, uint32_t thread, size_t list)
-{
-	const struct naming *naming = context;
-
-	(void)thread;
-	for (uint32_t i = naming->firsts[list]; i != UINT32_MAX; i = naming->nexts[i]) {
-		struct frame *frame = &naming->frames[i];
-
-		frame->match = object_find_symbol(frame->at.object, frame->at.offset);
-	}
-	return NULL;
-}
-
-struct error *profile_name_frames(struct profile *profile)
-{
-	const size_t objects = objects_count(profile->machine->objects);
-	AUTO_FREE uint32_t *firsts = malloc((objects + 1) * sizeof(*firsts));
-	AUTO_FREE uint32_t *nexts = malloc((profile->frames.count + 1) * sizeof(*nexts));
-	size_t lists = 0;
-
-	TRY(allocated(firsts));
-	TRY(allocated(nexts));
-	memset(firsts, 0xff, objects * sizeof(*firsts));
-	for (uint32_t i = 0; i < profile->frames.count; i++) {
-		const struct object *object = profile->frames.items[i].at.object;
-
-		if (object) {
-			nexts[i] = firsts[object_index(object)];
-			firsts[object_index(object)] = i;
-		}
-	}
-	for (size_t i = 0; i < objects; i++)
-		if (firsts[i] != UINT32_MAX)
-			firsts[lists++] = firsts[i];
-	return threads_for_each(profile->workers, lists, name_object,
-				&(struct naming){ profile->frames.items, firsts, nexts });
-}
-
-int frame_compare_functions(const struct frame *a, const struct frame *b)
-{
-	const char *name_a = frame_name(a), *name_b = frame_name(b);
-	const uint64_t start_a = a->at.offset - a->match.offset,
-		       start_b = b->at.offset - b->match.offset;
-	const int64_t object_a = a->at.object ? (int64_t)object_index(a->at.object) : -1;
-	const int64_t object_b = b->at.object ? (int64_t)object_index(b->at.object) : -1;
-	const int by_name = name_a && name_b ? strcmp(name_a, name_b) : COMPARE(!name_a, !name_b);
-
-	if (by_name)
-		return by_name;
-	if (start_a != start_b)
-		return COMPARE(start_a, start_b);
-	return object_a != object_b ? COMPARE(object_a, object_b) : COMPARE(a->cpumode, b->cpumode);
 }

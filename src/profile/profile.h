@@ -10,6 +10,7 @@
 #include "base/keys.h"
 #include "pipeline/pipeline.h"
 #include "profile/filter.h"
+#include "profile/frame.h"
 #include "profile/sums.h"
 
 /* What stacks are kept apart by. Each costs memory, so a query asks only for what it shows. */
@@ -20,12 +21,16 @@ enum profile_need {
 	NEEDS_CPU = 1 << 3,
 	NEEDS_TIME = 1 << 4,
 	NEEDS_CALLCHAIN = 1 << 5,
+	/* These cost time instead. */
+	NEEDS_LINES = 1 << 6,
+	NEEDS_INLINES = 1 << 7,
 };
 
 struct profile_query {
 	uint32_t needs;
 	uint64_t time_quantum;
 	uint32_t max_stack;
+	bool full_source_paths;
 	const struct filter *filter; /* its parts about code are left to the histogram */
 };
 
@@ -36,12 +41,6 @@ struct context {
 	uint32_t event, pid, tid, cpu;
 };
 
-struct frame {
-	struct location at;
-	uint16_t cpumode;
-	struct symbol_match match; /* once the profile has been named */
-};
-
 /* A stack is a struct sum with these words. */
 enum {
 	STACK_CONTEXT,
@@ -50,14 +49,20 @@ enum {
 			  */
 };
 
+/* The frames that one of a callchain stands for: inlined calls, and last their function. */
+struct expansion {
+	uint32_t first, count;
+};
+
 struct profile {
 	const struct machine *machine;
 	struct cost *totals; /* by event, with the samples of threads that the filter refused */
 	VECTOR(struct context) contexts;
 	VECTOR(struct frame) frames;
-	VECTOR(struct sums) stacks; /* each worker's, so one stack may be in several */
+	struct expansion *expansions; /* by the frames that stacks name; null without inlines */
+	VECTOR(struct sums) stacks;   /* each worker's, so one stack may be in several */
 
-	/* The rest is for profile.c alone. */
+	/* The rest is for profile.c and naming.c alone. */
 	struct profile_query query;
 	size_t events;
 	uint32_t workers;
@@ -70,16 +75,12 @@ FALLIBLE profile_create(const struct profile_query *query, const struct machine 
 void profile_destroy(struct profile *profile);
 DEFINE_AUTO(profile)
 
-/* In this order: run the consumer, merge what the workers found, and find the symbols. */
+/* In this order: run the consumer, merge what the workers found, and find symbols and lines. */
 struct consumer profile_consumer(struct profile *profile);
 FALLIBLE profile_merge(struct profile *profile);
 FALLIBLE profile_name_frames(struct profile *profile);
 
-/* Null if the frame has no symbol. */
-static inline const char *frame_name(const struct frame *frame)
+static inline struct expansion profile_expansion(const struct profile *profile, uint32_t frame)
 {
-	return frame->match.symbol ? symbol_name(frame->at.object, frame->match.symbol) : NULL;
+	return profile->expansions ? profile->expansions[frame] : (struct expansion){ frame, 1 };
 }
-
-/* Frames in one function are equal. The order is by name, with the nameless last. */
-int frame_compare_functions(const struct frame *a, const struct frame *b);

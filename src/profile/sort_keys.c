@@ -93,23 +93,14 @@ static void label_dso(struct text *out, struct subject subject, const struct lab
 	text_add_name(out, dso_name(subject), 0);
 }
 
-void frame_identify_function(struct text *out, const struct frame *frame)
-{
-	const uint64_t start = frame->at.offset - frame->match.offset;
-
-	ADD_VALUE(out, frame->at.object);
-	ADD_VALUE(out, start);
-	ADD_VALUE(out, frame->cpumode);
-}
-
 static void identify_symbol(struct text *out, struct subject subject)
 {
-	frame_identify_function(out, subject.frame);
+	frame_identify(out, subject.frame, BY_FUNCTION);
 }
 
 static int compare_symbol(struct subject a, struct subject b)
 {
-	return frame_compare_functions(a.frame, b.frame);
+	return frame_compare(a.frame, b.frame, BY_FUNCTION);
 }
 
 static void label_symbol(struct text *out, struct subject subject, const struct label_style *style)
@@ -124,19 +115,20 @@ static void label_symbol(struct text *out, struct subject subject, const struct 
 		text_add_name(out, name, 0);
 	else
 		text_printf(out, "%#.16" PRIx64, frame->at.offset);
+	text_add(out, frame->inlined_name ? " (inlined)" : "");
 }
 
 static void identify_symoff(struct text *out, struct subject subject)
 {
 	identify_symbol(out, subject);
-	ADD_VALUE(out, subject.frame->match.offset);
+	ADD_VALUE(out, subject.frame->at.offset);
 }
 
 static int compare_symoff(struct subject a, struct subject b)
 {
 	const int by_symbol = compare_symbol(a, b);
 
-	return by_symbol ? by_symbol : COMPARE(a.frame->match.offset, b.frame->match.offset);
+	return by_symbol ? by_symbol : COMPARE(a.frame->at.offset, b.frame->at.offset);
 }
 
 static void label_symoff(struct text *out, struct subject subject, const struct label_style *style)
@@ -144,6 +136,52 @@ static void label_symoff(struct text *out, struct subject subject, const struct 
 	label_symbol(out, subject, style);
 	if (subject.frame->match.symbol)
 		text_printf(out, "+0x%" PRIx64, subject.frame->match.offset);
+}
+
+static const char *file_name(struct subject subject)
+{
+	return subject.frame->file ? subject.frame->file : "";
+}
+
+static void identify_srcfile(struct text *out, struct subject subject)
+{
+	add_terminated(out, file_name(subject));
+}
+
+static int compare_srcfile(struct subject a, struct subject b)
+{
+	return strcmp(file_name(a), file_name(b));
+}
+
+static void label_srcfile(struct text *out, struct subject subject, const struct label_style *style)
+{
+	(void)style;
+	text_add_name(out, file_name(subject), 0);
+}
+
+/* Code without a line has a row for each instruction. */
+static void identify_srcline(struct text *out, struct subject subject)
+{
+	identify_srcfile(out, subject);
+	if (file_name(subject)[0])
+		ADD_VALUE(out, subject.frame->line);
+	else
+		identify_symoff(out, subject);
+}
+
+static int compare_srcline(struct subject a, struct subject b)
+{
+	const int by_file = compare_srcfile(a, b);
+
+	if (by_file)
+		return by_file;
+	return file_name(a)[0] ? COMPARE(a.frame->line, b.frame->line) : compare_symoff(a, b);
+}
+
+static void label_srcline(struct text *out, struct subject subject, const struct label_style *style)
+{
+	(void)style;
+	frame_add_line(out, subject.frame);
 }
 
 /* perf's "pid" is the thread, and its "tgid" the process. */
@@ -163,4 +201,8 @@ const struct sort_key sort_keys[KEY_COUNT] = {
 			 label_symbol },
 	[KEY_SYMOFF] = { "symoff", "Symbol Offset", 0, true, identify_symoff, compare_symoff,
 			 label_symoff },
+	[KEY_SRCLINE] = { "srcline", "Source:Line", NEEDS_LINES, true, identify_srcline,
+			  compare_srcline, label_srcline },
+	[KEY_SRCFILE] = { "srcfile", "Source File", NEEDS_LINES, true, identify_srcfile,
+			  compare_srcfile, label_srcfile },
 };

@@ -14,6 +14,8 @@ enum sort_key_id {
 	KEY_DSO,
 	KEY_SYMBOL,
 	KEY_SYMOFF,
+	KEY_SRCLINE,
+	KEY_SRCFILE,
 	KEY_COUNT,
 };
 
@@ -40,6 +42,3 @@ struct sort_key {
 };
 
 extern const struct sort_key sort_keys[KEY_COUNT];
-
-/* The same bytes for all frames in one function. */
-void frame_identify_function(struct text *out, const struct frame *frame);

@@ -41,7 +41,7 @@ struct counter_values counter_values_decode(struct cursor *bytes, uint64_t read_
 	const bool running = read_format & PERF_FORMAT_TOTAL_TIME_RUNNING;
 
 	values.words = cursor_words(bytes, stride + enabled + running);
-	if (values.words.bytes) {
+	if (values.words.count) {
 		values.count = 1;
 		values.time_enabled = enabled ? words_at(values.words, 1) : 0;
 		values.time_running = running ? words_at(values.words, 1U + enabled) : 0;

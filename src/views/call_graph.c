@@ -20,14 +20,24 @@ uint64_t period_at_percent(uint64_t total, double percent)
 	return period < (double)total ? (uint64_t)period : total;
 }
 
-static void add_function(struct text *out, const struct frame *function)
+static void add_function(const struct drawing *drawing, const struct frame *frame)
 {
-	const char *name = function ? frame_name(function) : "[...]";
+	const char *name = frame ? frame_name(frame) : "[...]";
+	struct text *out = drawing->out;
 
-	if (name)
-		text_add_name(out, name, 0);
-	else
-		text_printf(out, "%#" PRIx64, function->at.offset);
+	if (!name) {
+		text_printf(out, "%#" PRIx64, frame->at.offset);
+		return;
+	}
+	text_add_name(out, name, 0);
+	if (frame && drawing->setting->options->grain != BY_FUNCTION) {
+		text_add_char(out, ' ');
+		if (frame->file)
+			frame_add_line(out, frame);
+		else
+			text_printf(out, "+%" PRIu64, frame->match.offset);
+	}
+	text_add(out, frame && frame->inlined_name ? " (inlined)" : "");
 }
 
 static void add_value(const struct drawing *drawing, struct cost cost, uint64_t whole)
@@ -71,7 +81,7 @@ static void draw_below(struct drawing *drawing, const struct call_node *node)
 {
 	for (const struct call_node *child; (child = sole_child(drawing, node)); node = child) {
 		add_margin(drawing, "");
-		add_function(drawing->out, child->function);
+		add_function(drawing, child->function);
 		text_add_char(drawing->out, '\n');
 	}
 	draw_fork(drawing, node, node->total.period - node->own.period);
@@ -83,7 +93,7 @@ static void draw_branch_line(const struct drawing *drawing, bool is_last, struct
 	add_margin(drawing, is_last ? " --" : "|--");
 	add_value(drawing, cost, whole);
 	text_add(drawing->out, "--");
-	add_function(drawing->out, function);
+	add_function(drawing, function);
 	text_add_char(drawing->out, '\n');
 }
 
@@ -118,18 +128,21 @@ static void draw_fork(struct drawing *drawing, const struct call_node *node, uin
 static void draw_tree(struct drawing *drawing)
 {
 	const struct call_node *root = drawing->nodes, *node = root + root->first_child;
+	const struct frame *named = drawing->setting->named;
 	const size_t start = drawing->out->length;
+	const bool omits_first = named && root->child_count == 1 &&
+				 frame_compare(named, node->function, BY_FUNCTION) == 0;
 
 	text_add(&drawing->margin, "  " GAP);
 	if (root->child_count != 1 || node->total.period != drawing->setting->row_period) {
 		draw_fork(drawing, root, drawing->setting->row_period);
-	} else if (drawing->setting->omits_first && !sole_child(drawing, node)) {
+	} else if (omits_first && !sole_child(drawing, node)) {
 		draw_below(drawing, node);
 	} else {
-		node = drawing->setting->omits_first ? sole_child(drawing, node) : node;
+		node = omits_first ? sole_child(drawing, node) : node;
 		add_margin(drawing, "|\n");
 		add_margin(drawing, "---");
-		add_function(drawing->out, node->function);
+		add_function(drawing, node->function);
 		text_add_char(drawing->out, '\n');
 		text_add(&drawing->margin, "   ");
 		draw_below(drawing, node);
@@ -148,7 +161,7 @@ static void add_chain(const struct drawing *drawing, const struct call_node *nod
 
 	const size_t start = drawing->out->length;
 
-	add_function(drawing->out, node->function);
+	add_function(drawing, node->function);
 	/* A Rust name such as [u8; 4] must stay one frame. */
 	for (size_t i = start; is_folded && i < drawing->out->length; i++)
 		if (drawing->out->chars[i] == ';')

@@ -28,6 +28,7 @@ struct graph_options {
 	enum graph_form form;
 	enum graph_order order;
 	enum graph_value value;
+	enum frame_grain grain;
 	double threshold;     /* in percent */
 	uint32_t print_limit; /* of branches at each fork, or of chains; 0 for all */
 };
@@ -39,7 +40,7 @@ FALLIBLE graph_options_parse(struct graph_options *options, const char *text);
 struct graph_setting {
 	const struct graph_options *options;
 	uint64_t total_period, row_period;
-	bool omits_first; /* the row has just named that function */
+	const struct frame *named; /* by the row, so that a tree need not start with it; or null */
 };
 
 FALLIBLE call_graph_add_text(struct text *out, const struct call_tree *tree,

@@ -8,7 +8,7 @@ enum choice {
 	CHOOSES_FORM,
 	CHOOSES_ORDER,
 	CHOOSES_VALUE,
-	CHOOSES_NOTHING,
+	CHOOSES_GRAIN,
 	IS_LACKING,
 };
 
@@ -17,20 +17,13 @@ static const struct {
 	enum choice choice;
 	uint32_t value;
 } words[] = {
-	{ "graph", CHOOSES_FORM, GRAPH_TREE },
-	{ "flat", CHOOSES_FORM, GRAPH_FLAT },
-	{ "fractal", CHOOSES_FORM, GRAPH_FRACTAL },
-	{ "folded", CHOOSES_FORM, GRAPH_FOLDED },
-	{ "none", CHOOSES_FORM, GRAPH_NONE },
-	{ "caller", CHOOSES_ORDER, ORDER_CALLER },
-	{ "callee", CHOOSES_ORDER, ORDER_CALLEE },
-	{ "function", CHOOSES_NOTHING, 0 },
-	{ "percent", CHOOSES_VALUE, VALUE_PERCENT },
-	{ "period", CHOOSES_VALUE, VALUE_PERIOD },
-	{ "count", CHOOSES_VALUE, VALUE_COUNT },
-	{ "address", IS_LACKING, 0 },
-	{ "srcline", IS_LACKING, 0 },
-	{ "branch", IS_LACKING, 0 },
+	{ "graph", CHOOSES_FORM, GRAPH_TREE },	     { "flat", CHOOSES_FORM, GRAPH_FLAT },
+	{ "fractal", CHOOSES_FORM, GRAPH_FRACTAL },  { "folded", CHOOSES_FORM, GRAPH_FOLDED },
+	{ "none", CHOOSES_FORM, GRAPH_NONE },	     { "caller", CHOOSES_ORDER, ORDER_CALLER },
+	{ "callee", CHOOSES_ORDER, ORDER_CALLEE },   { "function", CHOOSES_GRAIN, BY_FUNCTION },
+	{ "percent", CHOOSES_VALUE, VALUE_PERCENT }, { "period", CHOOSES_VALUE, VALUE_PERIOD },
+	{ "count", CHOOSES_VALUE, VALUE_COUNT },     { "address", CHOOSES_GRAIN, BY_ADDRESS },
+	{ "srcline", CHOOSES_GRAIN, BY_LINE },	     { "branch", IS_LACKING, 0 },
 };
 
 static struct error *parse_word(struct graph_options *options, struct slice word)
@@ -50,6 +43,8 @@ static struct error *parse_word(struct graph_options *options, struct slice word
 			options->order = words[i].value;
 		else if (words[i].choice == CHOOSES_VALUE)
 			options->value = words[i].value;
+		else
+			options->grain = words[i].value;
 		return NULL;
 	}
 	return suggestion_attach(

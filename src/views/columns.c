@@ -50,8 +50,7 @@ static const char *const lacking_keys[] = {
 	"simd",
 	"snoop",
 	"socket",
-	"srcfile",
-	"srcline",
+
 	"srcline_from",
 	"srcline_to",
 	"symbol_daddr",

@@ -29,6 +29,10 @@ uint32_t report_needs(const struct report_options *options)
 	uint32_t needs =
 		options->children || options->graph.form != GRAPH_NONE ? NEEDS_CALLCHAIN : 0;
 
+	if (needs && options->inlines)
+		needs |= NEEDS_INLINES;
+	if (options->graph.form != GRAPH_NONE && options->graph.grain != BY_FUNCTION)
+		needs |= NEEDS_LINES;
 	for (size_t i = 0; i < options->columns.key_count; i++)
 		needs |= sort_keys[options->columns.keys[i]].needs;
 	return needs;
@@ -88,12 +92,17 @@ static struct error *write_line(void *context, uint32_t thread, size_t slot)
 		return NULL;
 
 	struct call_tree *tree = &writer->builders[thread].tree;
+	const bool starts_with_symbol = !writer->query.from_callers && !options->has_fields &&
+					options->graph.grain == BY_FUNCTION &&
+					options->columns.key_count &&
+					options->columns.keys[0] == KEY_SYMBOL;
 	const struct graph_setting setting = {
 		.options = &options->graph,
 		.total_period = table->totals.items[0].period,
 		.row_period = table_row_period(row, 0),
-		.omits_first = !writer->query.from_callers && !options->has_fields &&
-			       options->columns.key_count && options->columns.keys[0] == KEY_SYMBOL,
+		.named = starts_with_symbol
+				 ? writer->leaves->histogram->rows.items[row->number].frame
+				 : NULL,
 	};
 
 	TRY(call_tree_build(tree, writer->leaves->histogram, &writer->appearances[row->number],

@@ -19,7 +19,7 @@ struct report_options {
 	uint32_t widths[MAX_COLUMNS]; /* by position; 0 to fit the contents */
 	enum grouping grouping;
 	double percent_limit;
-	bool children, hierarchy, quiet, nanoseconds, hide_unresolved;
+	bool children, inlines, hierarchy, quiet, nanoseconds, hide_unresolved;
 	bool is_relative; /* shares are of what the filters let through */
 	bool has_fields;  /* -F was given */
 	uint32_t workers;

@@ -148,7 +148,7 @@ static void add_label(struct text *out, const struct table *table, const char *l
 /* perf leaves the end of a line ragged only after these. */
 static bool is_ragged(enum sort_key_id key)
 {
-	return key == KEY_SYMBOL || key == KEY_SYMOFF || key == KEY_TIME;
+	return key == KEY_TIME || (sort_keys[key].is_of_code && key != KEY_DSO);
 }
 
 static void add_flat_row(struct text *out, const struct table *table, const struct table_row *row)

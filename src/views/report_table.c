@@ -31,7 +31,8 @@ static int compare_measure(enum measure measure, const struct table_row *a,
 		if (value_a != value_b)
 			return COMPARE(value_b, value_a);
 	}
-	return 0;
+	/* A caller costs as much as its only callee, and should come first. */
+	return measure == MEASURE_CHILDREN ? COMPARE(costs_b->height, costs_a->height) : 0;
 }
 
 static int compare_rows(const void *first, const void *second)
@@ -80,6 +81,7 @@ static struct error *build_level(struct table *table, size_t first_key, size_t k
 		.event_count = table->event_count,
 		.with_children = options->children,
 		.hide_unresolved = options->hide_unresolved,
+		.grain = options->graph.grain,
 		.filter = options->filter,
 	};
 	struct level *level = &table->levels[table->level_count++];

@@ -77,6 +77,7 @@ struct error *script_create(const struct script_options *options, const struct s
 		script->printers[script->workers] = (struct printer){
 			.options = options,
 			.input = &script->input,
+			.code = { .options = options, .machine = input->machine },
 			.registers = register_names_for(input->source->features->arch),
 		};
 	*result = TAKE(script);
@@ -115,7 +116,7 @@ static struct error *print_sample(void *context, uint32_t worker, const struct i
 
 	struct printer *printer = &script->printers[worker];
 	const struct scene *scene =
-		locator_scene(&printer->locator, machine, &sample->id, item->moment);
+		locator_scene(&printer->code.locator, machine, &sample->id, item->moment);
 	const uint32_t space = scene_space(scene, record_cpumode(&item->record));
 	char unnamed[UNNAMED_COMM_SIZE];
 	const char *comm = comm_of(script, scene, sample->id.tid, unnamed);
@@ -123,7 +124,7 @@ static struct error *print_sample(void *context, uint32_t worker, const struct i
 	if (filter_has_threads(filter) && !filter_accepts_thread(filter, &sample->id, comm))
 		return NULL;
 	if (filter_has_code(filter) &&
-	    !filter_accepts_code(filter, machine_locate(machine, space, sample->ip)))
+	    !filter_accepts_code(filter, machine_locate(machine, space, sample->ip), NULL))
 		return NULL;
 	printer_add_start(printer, style, &item->record, &sample->id, comm);
 	return printer_add_sample(printer, style, item, sample, scene);

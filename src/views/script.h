@@ -11,6 +11,7 @@ struct script_options {
 	const struct filter *filter;
 	uint32_t max_stack;
 	bool hide_callchains;
+	bool inlines, full_source_paths;
 	bool nanoseconds;
 	bool shown_records[RECORD_TYPE_COUNT]; /* beside the samples */
 };

@@ -36,6 +36,7 @@ static const struct {
 	[FIELD_SYMOFF] = { "symoff" },
 	[FIELD_DSO] = { "dso" },
 	[FIELD_DSOFF] = { "dsoff" },
+	[FIELD_SRCLINE] = { "srcline" },
 	[FIELD_IREGS] = { "iregs", PERF_SAMPLE_REGS_INTR, "IREGS", "--intr-regs" },
 	[FIELD_UREGS] = { "uregs", PERF_SAMPLE_REGS_USER, "UREGS", "--user-regs" },
 	[FIELD_PHYS_ADDR] = { "phys_addr", PERF_SAMPLE_PHYS_ADDR, "PHYS_ADDR", "--phys-data" },
@@ -46,10 +47,10 @@ static const struct {
 };
 
 static const char *const lacking_fields[] = {
-	"bpf-output", "brcntr",	    "brstack",	  "brstackdisasm", "brstackinsn", "brstackinsnlen",
-	"brstackoff", "brstacksym", "callindent", "cgroup",	   "disasm",	  "flags",
-	"insn",	      "insnlen",    "ipc",	  "machine_pid",   "metric",	  "srccode",
-	"srcline",    "synth",	    "vcpu",
+	"bpf-output",	  "brcntr",	"brstack",    "brstackdisasm", "brstackinsn",
+	"brstackinsnlen", "brstackoff", "brstacksym", "callindent",    "cgroup",
+	"disasm",	  "flags",	"insn",	      "insnlen",       "ipc",
+	"machine_pid",	  "metric",	"srccode",    "synth",	       "vcpu",
 };
 
 static const char *const kind_names[KIND_OTHER] = { "hw", "sw", "trace", "raw", "break" };
@@ -177,6 +178,8 @@ static struct error *check_needs(uint64_t chosen, uint64_t asked)
 
 	if (asked & BIT(FIELD_SYMOFF) && !(chosen & BIT(FIELD_SYM)))
 		return error_create("the field 'symoff' needs the field 'sym'");
+	if (asked & BIT(FIELD_SRCLINE) && !(chosen & BIT(FIELD_IP)))
+		return error_create("the field 'srcline' needs the field 'ip'");
 	if (asked & (BIT(FIELD_SYM) | BIT(FIELD_DSO) | BIT(FIELD_DSOFF)) && !has_address)
 		return error_create("the fields 'sym', 'dso' and 'dsoff' need 'ip' or 'addr'");
 	return NULL;

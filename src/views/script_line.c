@@ -3,11 +3,9 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "machine/callchain.h"
 #include "views/data_source.h"
 
 #define HAS(field) (fields & BIT(field))
-#define MOST_NAME_TEXT (16 * MIB)
 
 static void add_ids(struct text *out, uint64_t fields, const struct sample_id *id)
 {
@@ -95,106 +93,6 @@ void printer_add_start(struct printer *printer, const struct event_style *style,
 	}
 }
 
-/* perf shows a module as "[ext4]", unless it knows the path from the header. */
-static const char *dso_name(const struct machine *machine, const struct object *object)
-{
-	if (!object)
-		return "[unknown]";
-	if (object_kind(object) == OBJECT_MODULE && !machine_lists(machine, object))
-		return object_short_name(object);
-	return object_path(object);
-}
-
-/* " symbol+0x1c (path)" */
-static void add_names(struct text *out, const struct machine *machine, uint64_t fields,
-		      struct location at)
-{
-	if (HAS(FIELD_SYM)) {
-		const struct symbol_match match = at.object
-							  ? object_find_symbol(at.object, at.offset)
-							  : (struct symbol_match){ 0 };
-
-		text_add_char(out, ' ');
-		text_add_name(out,
-			      match.symbol ? symbol_name(at.object, match.symbol) : "[unknown]", 0);
-		if (match.symbol && HAS(FIELD_SYMOFF)) {
-			text_add(out, "+0x");
-			text_add_hex(out, match.offset, 0);
-		}
-	}
-	if (HAS(FIELD_DSO)) {
-		text_add(out, " (");
-		text_add_name(out, dso_name(machine, at.object), 0);
-		if (at.object && HAS(FIELD_DSOFF)) {
-			text_add(out, "+0x");
-			text_add_hex(out, at.offset, 0);
-		}
-		text_add_char(out, ')');
-	}
-}
-
-static struct error *learn_names(struct printer *printer, uint64_t fields, struct location at,
-				 struct code_key key, uint32_t *place)
-{
-	struct text *names = &printer->names;
-
-	if (names->length > MOST_NAME_TEXT) {
-		names->length = 0;
-		locator_forget(&printer->locator);
-	}
-	*place = (uint32_t)names->length;
-	text_repeat(names, 0, sizeof(uint32_t));
-	add_names(names, printer->input->machine, fields, at);
-	TRY(text_status(names));
-
-	const uint32_t length = (uint32_t)(names->length - *place - sizeof(length));
-
-	memcpy(names->chars + *place, &length, sizeof(length));
-	return locator_remember(&printer->locator, key, *place);
-}
-
-/* The hottest code of `script`: `before`, the address, and its names. */
-static inline struct error *add_frame(struct printer *printer, uint64_t fields, char before,
-				      uint32_t space, uint64_t address)
-{
-	const struct machine *machine = printer->input->machine;
-	const uint32_t naming = fields >> FIELD_SYM & (BIT(FIELD_DSOFF - FIELD_SYM + 1) - 1);
-	const struct code_key key = locator_key(&printer->locator, machine, space, address, naming);
-	struct text *out = &printer->out;
-	uint32_t place;
-
-	if (unlikely(!locator_recall(&printer->locator, key, &place)))
-		TRY(learn_names(printer, fields, machine_locate(machine, space, address), key,
-				&place));
-
-	const char *names = printer->names.chars + place;
-	const uint32_t length = load_u32(names, false);
-
-	if (unlikely(!text_reserve(out, 1 + HEX_WORD_WIDTH + length)))
-		return text_status(out);
-
-	char *end = out->chars + out->length;
-
-	out->length += 1 + HEX_WORD_WIDTH + length;
-	end[0] = before;
-	format_hex_word(end + 1, address);
-	memcpy(end + 1 + HEX_WORD_WIDTH, names + sizeof(length), length);
-	return NULL;
-}
-
-static struct error *add_callchain(struct printer *printer, uint64_t fields,
-				   const struct sample *sample, const struct scene *scene)
-{
-	struct chain_walk walk = chain_walk_begin(sample->callchain, scene);
-
-	text_add_char(&printer->out, '\n');
-	for (uint32_t left = printer->options->max_stack; left && chain_walk_next(&walk); left--) {
-		TRY(add_frame(printer, fields, '\t', walk.space, walk.address));
-		text_add_char(&printer->out, '\n');
-	}
-	return NULL;
-}
-
 static void add_data_address(struct printer *printer, const struct event_style *style,
 			     uint64_t address, const struct scene *scene)
 {
@@ -206,7 +104,7 @@ static void add_data_address(struct printer *printer, const struct event_style *
 
 	if (!at.object)
 		at = machine_locate(printer->input->machine, scene->kernel_space, address);
-	add_names(&printer->out, printer->input->machine, style->fields, at);
+	code_add_names(&printer->out, printer->input->machine, style->fields, at);
 }
 
 static struct error *add_data_source(struct printer *printer, uint64_t source)
@@ -305,12 +203,12 @@ struct error *printer_add_sample(struct printer *printer, const struct event_sty
 	if (HAS(FIELD_EVENT))
 		text_add_bytes(out, style->name.chars, style->name.length);
 	TRY(add_fields_before_code(printer, style, item, sample, scene));
-	if (style->shows_callchain) {
-		TRY(add_callchain(printer, fields, sample, scene));
-	} else if (HAS(FIELD_IP)) {
-		TRY(add_frame(printer, fields, ' ',
-			      scene_space(scene, record_cpumode(&item->record)), sample->ip));
-	}
+	if (style->shows_callchain)
+		TRY(code_add_callchain(&printer->code, out, fields,
+				       chain_walk_begin(sample->callchain, item->event, scene)));
+	else if (HAS(FIELD_IP))
+		TRY(code_add_address(&printer->code, out, fields,
+				     sampled_address(&item->record, sample, scene)));
 	add_fields_after_code(printer, fields, sample->details);
 	text_add_char(out, '\n');
 	return NULL;
@@ -320,6 +218,5 @@ void printer_deinit(struct printer *printer)
 {
 	text_deinit(&printer->out);
 	vector_deinit(&printer->data_sources);
-	text_deinit(&printer->names);
-	locator_forget(&printer->locator);
+	code_printer_deinit(&printer->code);
 }

@@ -3,8 +3,7 @@
 
 #include "arch/registers.h"
 #include "base/threads.h"
-#include "machine/locator.h"
-#include "views/script.h"
+#include "views/script_code.h"
 
 /* What is fixed for all samples of an event. */
 struct event_style {
@@ -25,8 +24,7 @@ struct printer {
 	struct register_names registers;
 	struct text out;
 	VECTOR(struct ragged_field) data_sources;
-	struct text names; /* for each frame that was seen: a 32-bit length, and that much text */
-	struct locator locator; /* remembers where in `names` */
+	struct code_printer code;
 };
 
 /* From the command to the time. */

@@ -58,7 +58,8 @@ class Sums(TestCase):
         for order, step in (("callee", 1), ("caller", -1)):
             text = brisk(*REPORT, "-q", "--no-children", "-s", "dso", "-g",
                          f"folded,0,count,{order}").stdout
-            counts = {line.split()[1]: int(line.split()[0]) for line in text.splitlines()[1:] if line}
+            counts = {line.split()[1]: int(line.split()[0])
+                      for line in text.splitlines()[1:] if line}
             self.assertEqual(counts, Counter(";".join(sample[5][::step]) for sample in samples))
 
     def test_each_filter_keeps_its_samples(self):
@@ -101,7 +102,8 @@ class Sums(TestCase):
     def test_a_hierarchy_has_inclusive_costs_at_every_level(self):
         write_samples(8, 200)
         text = brisk(*REPORT, "-q", "-H", "-g", "none", "-s", "comm,sym", "-t", "|").stdout
-        lines = [tuple(cell.strip() for cell in line.split("|")) for line in text.split("\n") if line]
+        lines = [tuple(cell.strip() for cell in line.split("|"))
+                 for line in text.split("\n") if line]
         self.assertEqual(sorted(line for line in lines if "[k]" not in line[2]), rows("-s", "comm"))
         self.assertCountEqual([line for line in lines if "[k]" in line[2]],
                               [(a, b, name) for a, b, _, name in rows("-s", "comm,sym")])

@@ -41,7 +41,8 @@ class Script(TestCase):
 
     def test_the_dump_has_perfs_records_in_perfs_order(self):
         arguments = ("script", "-D", "-i", recorded("-e cpu-clock:u -F 100 -g"))
-        wanted = re.compile(r"(?m)^(?:0x\w+@.*|\.  \w+: .*|\.\.\.\.\. .*|.*_RECORD_(?:SAMPLE|MMAP2).*)$")
+        wanted = re.compile(
+            r"(?m)^(?:0x\w+@.*|\.  \w+: .*|\.\.\.\.\. .*|.*_RECORD_(?:SAMPLE|MMAP2).*)$")
         ours = wanted.findall(brisk(*arguments).stdout)
         self.assertGreater(len(ours), 100)
         self.assertSameLines("\n".join(ours), "\n".join(wanted.findall(perf(*arguments).stdout)))

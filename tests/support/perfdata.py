@@ -1,4 +1,4 @@
-"""Writes perf.data from scratch, for what no machine at hand records. It shares nothing with brisk."""
+"""Writes perf.data from scratch, sharing nothing with brisk, for what no machine here records."""
 
 import struct
 from pathlib import Path
@@ -136,7 +136,7 @@ class Recording:
                              + self.pack("II", 0, len(self.events)))
 
     def compress(self, type, piece):
-        """Turns the records so far into one zstd stream of stored blocks, cut every `piece` bytes."""
+        """Makes the records so far one zstd stream of stored blocks, cut every `piece` bytes."""
         data, self.records = b"".join(self.records), []
         start = b"\x28\xb5\x2f\xfd\x00\x58"
         for at in range(0, len(data), piece):

@@ -1,0 +1,51 @@
+#include "profile/describe.h"
+
+/* A call's line is not that of the address after it, which may even be in another function. */
+static uint64_t instruction_offset(const struct frame *frame)
+{
+	return frame->at.offset - frame->is_return;
+}
+
+static void set_line(const struct describer *describer, struct frame *frame,
+		     struct source_line line)
+{
+	const bool is_known = describer->finds_lines && line.file;
+
+	frame->file = !is_known		      ? NULL
+		      : describer->full_paths ? line.file->path
+					      : line.file->base_name;
+	frame->line = is_known ? line.number : 0;
+}
+
+struct error *describe_line(const struct describer *describer, struct frame *frame)
+{
+	struct source_line line = { 0 };
+
+	if (describer->finds_lines && frame->at.object)
+		TRY(object_find_line(frame->at.object, instruction_offset(frame), &line));
+	set_line(describer, frame, line);
+	return NULL;
+}
+
+struct error *describe_inlined_calls(struct describer *describer, const struct frame *frame,
+				     struct frames *calls)
+{
+	const struct source_frames *found = &describer->scratch;
+
+	if (!frame->at.object)
+		return NULL;
+	TRY(object_find_frames(frame->at.object, instruction_offset(frame), &describer->scratch));
+	for (size_t i = 0; found->count > 1 && i < found->count; i++) {
+		struct frame call = *frame;
+
+		call.inlined_name = i + 1 < found->count ? found->items[i].function : NULL;
+		set_line(describer, &call, found->items[i].line);
+		TRY(vector_push(calls, call));
+	}
+	return NULL;
+}
+
+void describer_deinit(struct describer *describer)
+{
+	vector_deinit(&describer->scratch);
+}

@@ -1,0 +1,41 @@
+/* A place in the code, with what is known of it: its symbol, its line, and whether it is inlined.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "machine/machine.h"
+
+struct frame {
+	struct location at;
+	uint16_t cpumode;
+	bool is_return; /* the address follows a call */
+
+	/* The rest comes when the profile is named. */
+	uint32_t line;
+	const char *file;	   /* null if it is not known, or was not asked for */
+	const char *inlined_name;  /* null in the function that holds the code */
+	struct symbol_match match; /* of that function */
+};
+
+/* What makes two frames the same. */
+enum frame_grain {
+	BY_FUNCTION,
+	BY_LINE, /* or by address, where there is no line */
+	BY_ADDRESS,
+};
+
+/* Null if the frame has none. */
+static inline const char *frame_name(const struct frame *frame)
+{
+	if (frame->inlined_name || !frame->match.symbol)
+		return frame->inlined_name;
+	return symbol_name(frame->at.object, frame->match.symbol);
+}
+
+/* Appends bytes that are equal exactly for the frames that compare equal. */
+void frame_identify(struct text *out, const struct frame *frame, enum frame_grain grain);
+/* By name, with the nameless last. */
+int frame_compare(const struct frame *a, const struct frame *b, enum frame_grain grain);
+
+/* "main.c:12", or failing that "main+20", or "libc.so.6[2724a]". */
+void frame_add_line(struct text *out, const struct frame *frame);
