@@ -116,10 +116,7 @@ static struct error *name_events(struct input *input)
 
 bool input_has(const struct input *input, uint64_t sample_types)
 {
-	vector_for_each(event, &input->recording->events)
-		if ((*event)->attr.sample_type & sample_types)
-			return true;
-	return false;
+	return input->recording->events.sample_types & sample_types;
 }
 
 static struct error *find_time_span(const struct input *input, struct time_range *span)

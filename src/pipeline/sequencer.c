@@ -34,23 +34,18 @@ void sequencer_init(struct sequencer *sequencer, struct source *source,
 		    const struct consumer *consumer, size_t batch_size, struct tally *tally)
 {
 	const bool amends = !consumer->wants_raw_samples && amender_is_needed(source->events);
+	const bool has_times = source->events->items[0]->attr.sample_id_all &&
+			       source->events->sample_types & PERF_SAMPLE_TIME;
 
 	*sequencer = (struct sequencer){
 		.source = source,
-		.timeline = { source->events, source->swapped,
-			      source->events->items[0]->attr.sample_id_all },
+		.timeline = { source->events, source->swapped, has_times },
 		.tally = tally,
 		.batch_size = batch_size,
 		.merges = consumer->is_ordered || amends,
 		.amends = amends,
 		.amender = { .events = source->events },
 	};
-
-	bool any_time = false;
-
-	vector_for_each(event, source->events)
-		any_time |= (*event)->attr.sample_type & PERF_SAMPLE_TIME;
-	sequencer->timeline.has_times &= any_time;
 }
 
 void sequencer_deinit(struct sequencer *sequencer)

@@ -43,6 +43,7 @@ struct error *events_add(struct events *events, const struct attr *attr, struct 
 				  .index = index,
 				  .scale = 1,
 				  .leader = index };
+	events->sample_types |= attr->sample_type;
 	return vector_push(events, *event);
 }
 

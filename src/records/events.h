@@ -39,6 +39,7 @@ struct event_id {
 /* Zeroed means empty. Events never move once added. */
 struct events {
 	VECTOR_MEMBERS(struct event *);
+	uint64_t sample_types; /* that any of them has */
 	VECTOR(struct event_id) ids;
 	struct index by_id;
 	struct arena arena; /* the events, and their strings */

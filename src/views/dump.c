@@ -81,10 +81,8 @@ static void add_heading(const struct dump *dump, struct text *out, const struct 
 {
 	const struct record *record = &item->record;
 	const char *type = record_type_name(record->type);
-	uint64_t fields = 0;
+	const uint64_t fields = dump->source->events->sample_types;
 
-	vector_for_each(event, dump->source->events)
-		fields |= (*event)->attr.sample_type;
 	text_printf(out, "\n%#" PRIx64 "@", item->origin.offset);
 	text_add_name(out, item->origin.path, 0);
 	text_printf(out, " [%#x]: event: %u\n", record->size, record->type);

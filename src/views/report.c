@@ -168,16 +168,20 @@ static void add_summary(struct text *out, const struct table *table, const struc
 	text_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", sum.period);
 }
 
+static bool has_groups(const struct events *events)
+{
+	vector_for_each(event, events)
+		if ((*event)->group_size > 1)
+			return true;
+	return false;
+}
+
 static uint32_t count_table_events(const struct report_options *options,
 				   const struct events *events, uint32_t first)
 {
-	bool has_groups = false;
-
 	if (options->grouping == GROUP_NEVER)
 		return 1;
-	vector_for_each(event, events)
-		has_groups |= (*event)->group_size > 1;
-	if (!has_groups && options->grouping == GROUP_ALWAYS)
+	if (first == 0 && options->grouping == GROUP_ALWAYS && !has_groups(events))
 		return (uint32_t)events->count;
 	return MAX(events->items[first]->group_size, 1);
 }
