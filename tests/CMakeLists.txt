@@ -26,6 +26,9 @@ add_executable(print-requests pmu/print_requests.c)
 target_link_libraries(print-requests PRIVATE brisk_core)
 set_target_properties(print-requests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+add_executable(symbolize object/symbolize.c)
+target_link_libraries(symbolize PRIVATE brisk_core)
+
 file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
 foreach(path ${command_tests})
   name_test(${path} name)

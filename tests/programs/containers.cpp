@@ -1,9 +1,7 @@
-// Much of the standard library, inlined many levels deep: a program with a great deal of DWARF.
+// Templates and a lambda, inlined many levels deep.
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <memory>
-#include <regex>
 #include <sstream>
 #include <unordered_map>
 #include <vector>
@@ -15,14 +13,14 @@ struct Word {
 	int count;
 };
 
-std::vector<Word> count_words(const std::string &text, const std::regex &pattern)
+std::vector<Word> count_words(const std::string &text)
 {
 	std::unordered_map<std::string, int> counts;
 	std::vector<Word> words;
+	std::istringstream input(text);
 
-	for (std::sregex_iterator match(text.begin(), text.end(), pattern), end; match != end;
-	     ++match)
-		counts[match->str()]++;
+	for (std::string word; input >> word;)
+		counts[word]++;
 	for (const auto &[word, count] : counts)
 		words.push_back({ word, count });
 	return words;
@@ -31,7 +29,7 @@ std::vector<Word> count_words(const std::string &text, const std::regex &pattern
 
 int main(int argc, char **argv)
 {
-	auto words = count_words(argv[0], std::regex(argv[argc - 1]));
+	auto words = count_words(argv[argc - 1]);
 	std::map<int, std::shared_ptr<std::ostringstream>> lines;
 
 	std::stable_sort(words.begin(), words.end(),
