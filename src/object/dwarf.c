@@ -88,15 +88,15 @@ static uint64_t start_of_code(const struct elf_file *file)
 static FALLIBLE open_supplement(struct dwarf *dwarf, const struct elf_file *file)
 {
 	struct dwarf_file *supplement = &dwarf->supplement;
-	const char *path = supplement_link_of(file).path;
+	const struct supplement_link link = supplement_link_of(file);
 
-	if (!path)
+	if (!link.path)
 		return NULL;
-	supplement->own_elf = search_supplement(dwarf->home.places, file);
+	supplement->own_elf = search_supplement(dwarf->home.places, file, link);
 	if (!supplement->own_elf)
 		return error_set_hint(
 			error_create("the part of its DWARF in %s is missing or of another build",
-				     path),
+				     link.path),
 			"install the package that has it, or set DEBUGINFOD_URLS");
 
 	struct error *error = dwarf_file_read_sections(supplement, supplement->own_elf, false);

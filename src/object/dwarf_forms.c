@@ -18,11 +18,14 @@ uint64_t cursor_sized(struct cursor *cursor, size_t size)
 	if (size == sizeof(uint64_t))
 		return cursor_u64(cursor);
 
-	const uint8_t *bytes = cursor_bytes(cursor, size);
 	uint64_t value = 0;
 
-	for (size_t i = 0; bytes && i < size; i++)
-		value = value << 8 | bytes[cursor->swapped ? i : size - 1 - i];
+	if (!cursor_has(cursor, size))
+		return 0;
+	for (size_t i = 0; i < size; i++)
+		value = value << 8 | cursor->next[cursor->swapped ? i : size - 1 - i];
+	cursor->next += size;
+	cursor->left -= size;
 	return value;
 }
 

@@ -75,9 +75,9 @@ static struct elf_file *checked(struct elf_file *file, const struct build_id *wa
 	return NULL;
 }
 
-struct elf_file *search_supplement(const struct search_places *places, const struct elf_file *file)
+struct elf_file *search_supplement(const struct search_places *places, const struct elf_file *file,
+				   struct supplement_link link)
 {
-	const struct supplement_link link = supplement_link_of(file);
 	/* A relative path counts from the debug file itself, not from a link to it. */
 	AUTO_FREE char *real = file->path ? realpath(file->path, NULL) : NULL;
 	const struct slice folder = folder_of(real ? real : "/");

@@ -24,4 +24,5 @@ struct supplement_link {
 };
 
 struct supplement_link supplement_link_of(const struct elf_file *file);
-struct elf_file *search_supplement(const struct search_places *places, const struct elf_file *file);
+struct elf_file *search_supplement(const struct search_places *places, const struct elf_file *file,
+				   struct supplement_link link);

@@ -113,17 +113,18 @@ class Places(Program):
             r"missing for .*/moved/program: .*program-scenarios.dwo is missing or of another")
         self.assertTrue(all(answer.frames[0].line for answer in answers))
 
-    def test_a_supplement_by_relative_path_and_by_build_id(self):
+    def test_a_supplement_beside_the_file_by_relative_path_and_by_build_id(self):
         self.build()
         shutil.copy("program", "twin")
         run(tool("dwz"), "-m", "shared", "-M", "../.dwz/shared", "program", "twin")
+        self.assertWhole()
+        place("shared", "root/deep/.dwz/shared")
         self.assertIn("../.dwz/shared is missing or of another build; install",
                       ask("program", self.offsets)[1])
         self.separate("--strip-all")
-        link, by_id = Path(self.by_id("program")), self.by_id("shared")
+        link, by_id = Path(self.by_id("program")), self.by_id("root/deep/.dwz/shared")
         place("program", f"root{self.path}")
         place("detached", "root/deep/bin/detached")
-        place("shared", "root/deep/.dwz/shared")
         link.parent.mkdir(parents=True)
         link.symlink_to(self.folder / "root/deep/bin/detached")
         self.assertWhole("symfs=root")
