@@ -37,8 +37,8 @@ static const struct elf_file *find_kernel_dwarf(const struct object *kernel, str
 	if (!file || !elf_has_dwarf(file) || !kernel_may_be(kernel, file)) {
 		if (!search->build_id.size)
 			return NULL;
+		/* No server is asked: nearly every report would begin by fetching a gigabyte. */
 		search_vmlinux(search, objects->options.os_release);
-		search_served_dwarf(search);
 		file = object_files_with_dwarf(search->files);
 	}
 	source->layout = &source->kernel_layout;
