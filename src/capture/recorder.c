@@ -7,6 +7,7 @@
 #include "base/threads.h"
 #include "capture/control.h"
 #include "capture/host.h"
+#include "capture/keeper.h"
 #include "capture/tracing_data.h"
 #include "capture/workload.h"
 
@@ -21,6 +22,7 @@ struct recorder {
 	struct workload workload;
 	struct scope scope;
 	struct capture *capture;
+	struct keeper *keeper; /* may be null */
 	struct features features;
 	struct output output;
 	struct writer *writer;
@@ -36,6 +38,7 @@ static void recorder_deinit(struct recorder *recorder)
 	writer_destroy(recorder->writer);
 	output_deinit(&recorder->output);
 	features_deinit(&recorder->features);
+	keeper_destroy(recorder->keeper);
 	capture_destroy(recorder->capture);
 	scope_deinit(&recorder->scope);
 	workload_deinit(&recorder->workload);
@@ -47,6 +50,8 @@ static struct error *store(void *context, uint8_t *records, size_t size)
 {
 	struct recorder *recorder = context;
 
+	if (recorder->keeper)
+		TRY(keeper_watch(recorder->keeper, records, size));
 	TRY(writer_add(recorder->writer, records, size));
 	return writer_is_full(recorder->writer) ? writer_flush(recorder->writer) : NULL;
 }
@@ -99,6 +104,9 @@ static struct error *prepare(struct recorder *recorder, struct pmus *pmus,
 			   &recorder->scope));
 	TRY(capture_create(&recorder->capture_options, requests, &recorder->scope,
 			   &recorder->capture));
+	if (!options->keeps_no_files && !options->capture.no_build_ids)
+		TRY(keeper_create(capture_events(recorder->capture), options->capture.notices,
+				  &recorder->keeper));
 	return describe_recording(recorder, pmus, requests);
 }
 
@@ -181,7 +189,8 @@ static bool is_over(struct recorder *recorder)
 {
 	const struct recorder_options *options = recorder->options;
 
-	if (options->max_size && writer_sizes(recorder->writer).stored >= options->max_size) {
+	if (!recorder->stop_requested && options->max_size &&
+	    writer_sizes(recorder->writer).stored >= options->max_size) {
 		notice(options->capture.notices, "the recording has reached --max-size");
 		recorder->stop_requested = true;
 	}
@@ -196,11 +205,31 @@ static struct error *finish(struct recorder *recorder)
 
 	TRY(capture_stop(recorder->capture, &recorder->sink));
 	TRY(writer_end_round(recorder->writer));
+	TRY(writer_flush(recorder->writer));
 	TRY(capture_list_files(recorder->capture, features));
+	if (recorder->keeper)
+		TRY(keeper_finish(recorder->keeper, features));
 	features->first_sample_time = tally->first_time;
 	features->last_sample_time = tally->last_time;
 	features->present |= tally->last_time ? BIT(FEATURE_SAMPLE_TIME) : 0;
 	return writer_finish(recorder->writer);
+}
+
+/* While nothing else happens, the rings are still drained for the keeper's sake. */
+static struct error *wait_for_round(struct recorder *recorder, uint64_t flush_time)
+{
+	const uint64_t stored = writer_sizes(recorder->writer).stored;
+
+	for (;;) {
+		const uint64_t due = recorder->keeper ? clock_now() + KEEPER_PATIENCE : flush_time;
+
+		TRY(wait_and_react(recorder, MIN(due, flush_time)));
+		if (due >= flush_time || clock_now() < due || is_over(recorder))
+			return NULL;
+		TRY(capture_drain(recorder->capture, &recorder->sink));
+		if (writer_sizes(recorder->writer).stored != stored)
+			return NULL;
+	}
 }
 
 static struct error *record(struct recorder *recorder)
@@ -211,7 +240,7 @@ static struct error *record(struct recorder *recorder)
 		TRY(capture_drain(recorder->capture, &recorder->sink));
 		TRY(writer_end_round(recorder->writer));
 		TRY(writer_flush(recorder->writer));
-		TRY(wait_and_react(recorder, round_time + FLUSH_INTERVAL));
+		TRY(wait_for_round(recorder, round_time + FLUSH_INTERVAL));
 	}
 	return finish(recorder);
 }

@@ -12,6 +12,7 @@ struct recorder_options {
 	char *const *command_line; /* our own, for the header */
 	const char *path;
 	uint32_t zstd_level;
+	bool keeps_no_files;
 	uint64_t max_size; /* at which to stop; 0 for none */
 	struct schedule schedule;
 	const char *control;	    /* may be null */

@@ -30,7 +30,8 @@ static struct error *set_jobs(void *field, const char *value)
 const struct option_spec file_options[] = {
 	OPTION('i', "input", "FILE", option_set_string, path,
 	       "the recording, or - for a pipe (default: perf.data, unless one is piped in)"),
-	OPTION_FLAG('f', "force", force, "read it even if it belongs to another user"),
+	OPTION_FLAG('f', "force", force,
+		    "read it, and JIT maps, even if they belong to another user"),
 	OPTIONS_END,
 };
 
@@ -174,6 +175,8 @@ struct error *input_open(struct input *input)
 	settings->names.arch = features->arch;
 	settings->names.recorded_by =
 		recording_is_repeatable(input->recording) ? input->recording->modified : 0;
+	settings->names.recorded_by_ns = input->recording->modified_ns;
+	settings->names.trusts_others = settings->force;
 	TRY(objects_create(&settings->names, &input->objects));
 	return machine_init(&input->machine, input->objects, features);
 }

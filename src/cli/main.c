@@ -3,10 +3,12 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "object/store.h"
 
 static const struct command *const commands[] = {
-	&record_command, &report_command,	&script_command, &list_command,
-	&evlist_command, &buildid_list_command, &doctor_command, &version_command,
+	&record_command, &report_command,	&script_command,	&list_command,
+	&evlist_command, &buildid_list_command, &buildid_cache_command, &archive_command,
+	&doctor_command, &version_command,
 };
 
 /* A name in both lists is a command of ours. */
@@ -21,7 +23,7 @@ static struct error *print_overview(int fd)
 {
 	AUTO_TEXT out = { 0 };
 
-	text_add(&out, "Usage: brisk COMMAND [OPTIONS]\n\n"
+	text_add(&out, "Usage: brisk [--buildid-dir DIR] COMMAND [OPTIONS]\n\n"
 		       "A profiler for Linux that takes perf's commands, flags and files.\n\n"
 		       "Commands:\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
@@ -64,13 +66,32 @@ static bool is_any_of(const char *argument, const char *a, const char *b)
 	return strcmp(argument, a) == 0 || strcmp(argument, b) == 0;
 }
 
+/* The options before the command. brisk starts no pager, so --no-pager asks for nothing new. */
+static struct error *take_common_options(struct invocation *call)
+{
+	for (; call->argc; call->argc--, call->argv++) {
+		struct slice folder = slice_of(call->argv[0]);
+
+		if (slice_equals(folder, "--no-pager"))
+			continue;
+		if (slice_equals(folder, "--buildid-dir")) {
+			call->argc--;
+			call->argv++;
+			folder = slice_of(call->argc ? call->argv[0] : "");
+		} else if (!slice_skip(&folder, "--buildid-dir=")) {
+			break;
+		}
+		if (!folder.length)
+			return error_create("--buildid-dir needs a folder");
+		if (setenv(STORE_VARIABLE, folder.chars, true) != 0)
+			return &error_no_memory;
+	}
+	return NULL;
+}
+
 static struct error *dispatch(struct invocation *call)
 {
-	/* brisk starts no pager, so this asks for nothing new. */
-	while (call->argc && strcmp(call->argv[0], "--no-pager") == 0) {
-		call->argc--;
-		call->argv++;
-	}
+	TRY(take_common_options(call));
 	if (!call->argc) {
 		call->status = EXIT_FAILURE;
 		return print_overview(STDERR_FILENO);

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "capture/recorder.h"
+#include "cli/hit_objects.h"
 #include "cli/machine_pmus.h"
 #include "cli/record_options.h"
 #include "cli/terminal.h"
@@ -71,7 +72,8 @@ static const struct option_spec options[] = {
 	OPTION_FLAG('q', "quiet", quiet, "print errors only"),
 	OPTION('v', "verbose", NULL, count_up, verbosity,
 	       "name each event as it is opened; twice, show its attr"),
-	OPTION_IMPLIED('N', "no-buildid-cache", NULL, "copy no files into a cache (always so)"),
+	OPTION_FLAG('N', "no-buildid-cache", recorder.keeps_no_files,
+		    "do not copy the files that were hit into ~/.debug"),
 	OPTION_IMPLIED(0, "buildid-all", NULL,
 		       "list the build ids of files without samples too (always so)"),
 	OPTION_IMPLIED(0, "timestamp-boundary", NULL,
@@ -159,6 +161,8 @@ static struct error *run(struct invocation *call)
 					       pmus };
 	TRY(recorder_run(recorder, pmus, &requests, &summary));
 	summarize(recorder, &summary);
+	if (!settings.quiet && !output_is_stdout(recorder->path))
+		check_names_of(recorder->path, summary.tally.samples, summary.sizes.records);
 	call->status = summary.exit_status;
 	return NULL;
 }

@@ -1,6 +1,7 @@
 #include "views/report.h"
 
 #include "cli/input.h"
+#include "views/name_quality.h"
 
 #define DEFAULT_THRESHOLD 0.5
 #define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
@@ -225,6 +226,7 @@ static struct error *print_report(struct report_settings *settings, struct input
 	if (input_has(input, PERF_SAMPLE_BRANCH_STACK) && !settings->no_branch_stack)
 		notice(input->notices,
 		       "the rows are of sampled addresses; brisk does not use the branch stacks");
+	TRY(name_quality_report(profile, false, input->notices));
 	return input_finish(input);
 }
 

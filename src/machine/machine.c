@@ -119,6 +119,8 @@ static struct error *apply_mmap(struct machine *machine, const struct sideband *
 	TRY(mapping_from_mmap(machine, &record->mmap, cpumode, &mapping));
 	if (cpumode == PERF_RECORD_MISC_KERNEL)
 		return add_mapping(machine, &machine->kernel, mapping);
+	if (mapping.object && object_is_jit(mapping.object) && !mapping.is_anonymous)
+		TRY(jit_follow(machine, record, mapping.object));
 	TRY(require_task(machine, record->mmap.pid, &task));
 	return add_mapping(machine,
 			   cpumode == PERF_RECORD_MISC_GUEST_KERNEL ? &task->guest_kernel
@@ -161,6 +163,32 @@ static struct error *apply_exit(struct machine *machine, uint32_t tid, struct mo
 	return task ? vector_push(&task->names, (struct name_change){ moment, comm, true }) : NULL;
 }
 
+static void begin_change(struct machine *machine, uint64_t time)
+{
+	if (time != machine->time)
+		spaces_seal(&machine->spaces);
+	machine->time = time;
+	machine->changes++;
+}
+
+struct error *machine_advance(struct machine *machine, uint64_t time, uint64_t *next)
+{
+	struct heap *changes = &machine->jit.changes;
+
+	while (changes->count && changes->items[0].major < time) {
+		begin_change(machine, MAX(changes->items[0].major, machine->time));
+
+		const struct jit_change *change = heap_pop(changes);
+		struct space_history *history = &find_task(machine, change->pid)->user;
+		uint32_t space = vector_last(history)->space;
+
+		TRY(spaces_map_function(&machine->spaces, &space, change->mapping));
+		TRY(set_space(history, space, machine->time));
+	}
+	*next = changes->count ? changes->items[0].major : UINT64_MAX;
+	return NULL;
+}
+
 /*
  * An exec leaves the old mappings in place until new ones hide them: the samples taken during
  * the call still have the old program's stack.
@@ -168,10 +196,10 @@ static struct error *apply_exit(struct machine *machine, uint32_t tid, struct mo
 struct error *machine_apply(struct machine *machine, const struct sideband *record,
 			    struct moment moment)
 {
-	if (moment.time != machine->time)
-		spaces_seal(&machine->spaces);
-	machine->time = moment.time;
-	machine->changes++;
+	uint64_t next;
+
+	TRY(machine_advance(machine, moment.time, &next));
+	begin_change(machine, moment.time);
 
 	switch (record->type) {
 	case RECORD_MMAP:
@@ -262,4 +290,5 @@ void machine_deinit(struct machine *machine)
 	index_deinit(&machine->build_ids);
 	spaces_deinit(&machine->spaces);
 	strings_deinit(&machine->comms);
+	jit_replay_deinit(&machine->jit);
 }

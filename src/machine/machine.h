@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "machine/jit.h"
 #include "machine/spaces.h"
 #include "object/object.h"
 #include "records/features.h"
@@ -64,6 +65,7 @@ struct machine {
 	VECTOR(struct task) tasks;
 	struct index tasks_by_id;
 	struct strings comms;
+	struct jit_replay jit;
 	uint64_t time;	  /* of the last change */
 	uint64_t changes; /* how many were made */
 };
@@ -82,6 +84,8 @@ static inline bool machine_cares_for(uint32_t type)
 /* All the changes with one time must be made before anybody asks about that time. */
 FALLIBLE machine_apply(struct machine *machine, const struct sideband *record,
 		       struct moment moment);
+/* Makes the changes that JITs have logged for before a time, and tells when the next is due. */
+FALLIBLE machine_advance(struct machine *machine, uint64_t time, uint64_t *next);
 /* For a build id that arrives among the records, after the mapping that it is about. */
 void machine_learn_build_id(struct machine *machine, struct slice path, const struct build_id *id);
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/hash.h"
+#include "object/jitdump.h"
 
 static bool is_guest(uint16_t cpumode)
 {
@@ -52,6 +53,34 @@ static const struct file_identity *find_vmlinux(const struct machine *machine)
 	return NULL;
 }
 
+static struct build_id find_digest(const struct machine *machine, const char *label)
+{
+	const struct file_identity *known = find_identity(machine, slice_of(label), false);
+
+	return known ? known->build_id : (struct build_id){ 0 };
+}
+
+static struct kept_copy find_kept_copy(const struct machine *machine,
+				       const struct object_spec *spec)
+{
+	char label[KEPT_LABEL_SIZE];
+
+	if (spec->kind == OBJECT_FILE && spec->inode)
+		return (struct kept_copy){
+			find_digest(machine, kept_file_label(spec->path, spec->inode, label)), false
+		};
+	if (spec->kind != OBJECT_ANONYMOUS || !spec->pid)
+		return (struct kept_copy){ 0 };
+
+	const struct build_id foreign =
+		find_digest(machine, kept_map_label(spec->pid, true, label));
+
+	if (foreign.size)
+		return (struct kept_copy){ foreign, true };
+	return (struct kept_copy){ find_digest(machine, kept_map_label(spec->pid, false, label)),
+				   false };
+}
+
 static struct error *intern(struct machine *machine, struct object_spec *spec,
 			    struct mapping *mapping)
 {
@@ -63,6 +92,8 @@ static struct error *intern(struct machine *machine, struct object_spec *spec,
 			known = find_vmlinux(machine);
 		if (known)
 			spec->build_id = known->build_id;
+		else if (!spec->is_guest)
+			spec->kept = find_kept_copy(machine, spec);
 	}
 	return objects_intern(machine->objects, spec, &mapping->object);
 }
@@ -105,11 +136,14 @@ static struct error *map_kernel_part(struct machine *machine, const struct mmap_
 	return NULL;
 }
 
-static bool is_anonymous(const struct mmap_record *record)
+bool mapping_is_anonymous(const struct mmap_record *record)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "[anon:",
 						"[heap]", "[stack",    "/SYSV" };
 
+	/* JITs map their code twice from such a file, once to write it and once to run it. */
+	if (has_prefix(record->path, "/memfd:"))
+		return record->protection & PROT_EXEC && record->flags & MAP_SHARED;
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (has_prefix(record->path, prefixes[i]))
 			return true;
@@ -129,8 +163,9 @@ struct error *mapping_from_mmap(struct machine *machine, const struct mmap_recor
 	if (cpumode == PERF_RECORD_MISC_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
 		return map_kernel_part(machine, record, &spec, mapping);
 
-	if (is_anonymous(record)) {
+	if (mapping_is_anonymous(record)) {
 		spec.kind = OBJECT_ANONYMOUS;
+		mapping->is_anonymous = true;
 		spec.pid = record->protection & PROT_EXEC ? record->pid : 0;
 	} else if (slice_equals(record->path, "[vdso]")) {
 		spec.kind = OBJECT_VDSO;
@@ -140,6 +175,8 @@ struct error *mapping_from_mmap(struct machine *machine, const struct mmap_recor
 		mapping->bias = record->start;
 	} else {
 		spec.kind = OBJECT_FILE;
+		spec.inode = record->inode;
+		spec.pid = is_jitdump_path(record->path) ? record->pid : 0;
 		mapping->bias = record->start - record->page_offset;
 	}
 	return intern(machine, &spec, mapping);
@@ -153,7 +190,7 @@ struct error *mapping_from_ksymbol(struct machine *machine, const struct ksymbol
 					  .size = record->length };
 
 	*mapping = (struct mapping){ record->address, record->address + record->length,
-				     record->address, NULL };
+				     record->address, .object = NULL };
 	if (record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
 		return NULL;
 	return objects_intern(machine->objects, &spec, &mapping->object);

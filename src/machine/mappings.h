@@ -3,6 +3,9 @@
 
 #include "machine/machine.h"
 
+/* Whether it is of memory that no program file is behind. */
+bool mapping_is_anonymous(const struct mmap_record *record);
+
 FALLIBLE mapping_from_mmap(struct machine *machine, const struct mmap_record *record,
 			   uint16_t cpumode, struct mapping *mapping);
 FALLIBLE mapping_from_ksymbol(struct machine *machine, const struct ksymbol_record *record,

@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "base/threads.h"
 
+#define IS_PAIR (UINT32_C(1) << 31)
+
 /* Node n is item n - 1, so that 0 can mean none. */
 static struct space_node *node_at(const struct spaces *spaces, uint32_t node)
 {
@@ -11,7 +13,7 @@ static struct space_node *node_at(const struct spaces *spaces, uint32_t node)
 
 static struct error *add_node(struct spaces *spaces, struct space_node contents, uint32_t *node)
 {
-	if (spaces->nodes.count == UINT32_MAX)
+	if (spaces->nodes.count == IS_PAIR - 1)
 		return error_create("the recording has too many mappings");
 	TRY(vector_push(&spaces->nodes, contents));
 	*node = (uint32_t)spaces->nodes.count;
@@ -103,7 +105,7 @@ static struct extent find_extent(const struct spaces *spaces, uint32_t tree, uin
 	return extent;
 }
 
-struct error *spaces_map(struct spaces *spaces, uint32_t *space, struct mapping mapping)
+static struct error *map_in_tree(struct spaces *spaces, uint32_t *space, struct mapping mapping)
 {
 	const struct extent at_end = find_extent(spaces, *space, mapping.end);
 	const bool cuts_one = at_end.mapping && at_end.start < mapping.end;
@@ -123,6 +125,34 @@ struct error *spaces_map(struct spaces *spaces, uint32_t *space, struct mapping 
 	return join(spaces, below, above, space);
 }
 
+static struct space_pair pair_of(const struct spaces *spaces, uint32_t space)
+{
+	return space & IS_PAIR ? spaces->pairs.items[space - IS_PAIR]
+			       : (struct space_pair){ space, EMPTY_SPACE };
+}
+
+static struct error *number_pair(struct spaces *spaces, struct space_pair pair, uint32_t *space)
+{
+	*space = pair.functions ? IS_PAIR + (uint32_t)spaces->pairs.count : pair.mappings;
+	return pair.functions ? vector_push(&spaces->pairs, pair) : NULL;
+}
+
+struct error *spaces_map(struct spaces *spaces, uint32_t *space, struct mapping mapping)
+{
+	struct space_pair pair = pair_of(spaces, *space);
+
+	TRY(map_in_tree(spaces, &pair.mappings, mapping));
+	return number_pair(spaces, pair, space);
+}
+
+struct error *spaces_map_function(struct spaces *spaces, uint32_t *space, struct mapping function)
+{
+	struct space_pair pair = pair_of(spaces, *space);
+
+	TRY(map_in_tree(spaces, &pair.functions, function));
+	return number_pair(spaces, pair, space);
+}
+
 void spaces_seal(struct spaces *spaces)
 {
 	spaces->sealed = spaces->nodes.count;
@@ -130,15 +160,23 @@ void spaces_seal(struct spaces *spaces)
 
 struct extent spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address)
 {
-	struct extent extent = find_extent(spaces, space, address);
+	const struct space_pair pair = pair_of(spaces, space);
+	struct extent extent = find_extent(spaces, pair.mappings, address);
 
 	if (extent.mapping && !extent.mapping->object)
 		extent.mapping = NULL;
-	return extent;
+	if (!pair.functions || (extent.mapping && !extent.mapping->is_anonymous))
+		return extent;
+
+	const struct extent function = find_extent(spaces, pair.functions, address);
+
+	return (struct extent){ MAX(extent.start, function.start), MIN(extent.end, function.end),
+				function.mapping ? function.mapping : extent.mapping };
 }
 
 void spaces_deinit(struct spaces *spaces)
 {
 	vector_deinit(&spaces->mappings);
 	vector_deinit(&spaces->nodes);
+	vector_deinit(&spaces->pairs);
 }

@@ -7,6 +7,9 @@
  *
  * A node holds only the address at which a mapping becomes the visible one. It stays visible up
  * to the next node or to its own end, whichever is first.
+ *
+ * A space may also be a pair of roots: functions that a JIT has announced, over the mappings that
+ * the kernel reported. It reports the memory around them again and again, which must not hide them.
  */
 #pragma once
 
@@ -20,6 +23,7 @@ struct mapping {
 	uint64_t start, end;
 	uint64_t bias; /* an address minus this is its offset in the object */
 	struct object *object;
+	bool is_anonymous; /* so a JIT's functions show through it */
 };
 
 /* Addresses around a given one that all have the same mapping, or none. */
@@ -34,10 +38,15 @@ struct space_node {
 	uint32_t lower, higher;
 };
 
+struct space_pair {
+	uint32_t mappings, functions;
+};
+
 /* Zeroed means that there is just EMPTY_SPACE. */
 struct spaces {
 	VECTOR(struct mapping) mappings;
 	VECTOR(struct space_node) nodes;
+	VECTOR(struct space_pair) pairs;
 	size_t sealed; /* nodes from here on may still be changed in place */
 	uint64_t seed;
 };
@@ -47,6 +56,7 @@ struct spaces {
  * a hole. The old space stays as it was only if it has been sealed.
  */
 FALLIBLE spaces_map(struct spaces *spaces, uint32_t *space, struct mapping mapping);
+FALLIBLE spaces_map_function(struct spaces *spaces, uint32_t *space, struct mapping function);
 void spaces_seal(struct spaces *spaces);
 struct extent spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address);
 void spaces_deinit(struct spaces *spaces);

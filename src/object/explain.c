@@ -11,12 +11,18 @@ struct wording {
 };
 
 #define NO_NAMES "no names for"
-#define COPIES "put copies of the recorded files under a folder and pass --symfs DIR"
+#define DOUBT "names may be wrong for"
+#define COPIES                                                                                    \
+	"unpack a 'brisk archive' of the recording into ~/.debug, or put copies of the recorded " \
+	"files under a folder and pass --symfs DIR"
+#define KEEP_MAPS "'brisk record' keeps a copy of what has been written by the time that it ends"
 #define KERNEL_FILES "pass --kallsyms with a copy of the recorded /proc/kallsyms, or --vmlinux"
 
 static const struct wording wordings[OBSTACLE_KINDS] = {
 	[OBSTACLE_FILE_CHANGED] = { NO_NAMES, "changed since the recording (the build id differs)",
-				    "record again, or " COPIES },
+				    "record again, " COPIES },
+	[OBSTACLE_CONTENTS_CHANGED] = { NO_NAMES, "changed since it was recorded",
+					"record again, " COPIES },
 	[OBSTACLE_FILE_NEWER] = { NO_NAMES,
 				  "changed since the recording, which has no build id to check",
 				  "record again, or pass --symfs / if the code is the same" },
@@ -24,7 +30,7 @@ static const struct wording wordings[OBSTACLE_KINDS] = {
 	[OBSTACLE_FILE_UNUSABLE] = { NO_NAMES, NULL, COPIES },
 	[OBSTACLE_OTHER_ARCH] = { NO_NAMES, "built for another architecture than the recorded one",
 				  COPIES },
-	[OBSTACLE_FILE_UNCHECKED] = { "names may be wrong for",
+	[OBSTACLE_FILE_UNCHECKED] = { DOUBT,
 				      "recorded on another machine, with no build id to check",
 				      COPIES },
 	[OBSTACLE_WRONG_VMLINUX] = { "--vmlinux was not used for",
@@ -47,6 +53,20 @@ static const struct wording wordings[OBSTACLE_KINDS] = {
 				  "a copy in ~/.debug is used if the recording has its build id" },
 	[OBSTACLE_GUEST] = { NO_NAMES, "the code belongs to a virtual machine",
 			     "record inside the guest" },
+	[OBSTACLE_JIT_FOREIGN] = { NO_NAMES, "the file belongs to another user",
+				   "if you trust it, add -f" },
+	[OBSTACLE_JIT_REPLACED] = { NO_NAMES, "written by a later process with the same pid",
+				    KEEP_MAPS },
+	[OBSTACLE_JIT_UNUSABLE] = { NO_NAMES, NULL,
+				    "have the runtime write it anew, and record again" },
+	[OBSTACLE_JIT_NEWER] = { DOUBT,
+				 "written after the recording, perhaps by another process with the "
+				 "same pid",
+				 KEEP_MAPS },
+	[OBSTACLE_JIT_CLOCK] = { DOUBT,
+				 "code was replaced, and its times are not by the recording's "
+				 "clock",
+				 "record with -k mono, and have the runtime use that clock" },
 };
 
 static enum obstacle_kind obstacle_of(const struct object *object)
@@ -58,6 +78,23 @@ static enum obstacle_kind obstacle_of(const struct object *object)
 	    obstacle_of(object->objects->kernel) == OBSTACLE_OTHER_KERNEL)
 		return OBSTACLE_OTHER_KERNEL;
 	return kind;
+}
+
+bool object_has_symbols(struct object *object)
+{
+	object_load(object);
+	return object->contents.symbols;
+}
+
+/* Silence about the kernel is what an empty --kallsyms asks for. */
+bool object_is_explained(struct object *object)
+{
+	const enum object_kind kind = object_kind(object);
+
+	object_load(object);
+	return obstacle_of(object) != OBSTACLE_NONE ||
+	       (object->objects->kernel_sources.wants_no_names &&
+		(kind == OBJECT_KERNEL || kind == OBJECT_MODULE));
 }
 
 static const char *label_of(const struct object *object)

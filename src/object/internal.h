@@ -7,6 +7,7 @@
 #include "base/index.h"
 #include "base/once.h"
 #include "object/cfi_table.h"
+#include "object/jitdump.h"
 #include "object/kallsyms.h"
 #include "object/layout.h"
 #include "object/object.h"
@@ -18,6 +19,7 @@ struct object_contents {
 	struct layout layout;
 	const struct symbol_table *symbols; /* `own_symbols`, a kallsyms table, or null */
 	struct symbol_table own_symbols, plt;
+	struct code_log code_log;
 	struct obstacle obstacle;
 };
 
@@ -47,6 +49,7 @@ struct lazy_kallsyms {
 struct kernel_sources {
 	pthread_mutex_t lock; /* held while any of them loads */
 	struct kallsyms given;
+	bool wants_no_names;  /* the file that was given is empty */
 	bool prefers_running; /* the file that was given is the running kernel's own */
 	struct elf_file *vmlinux;
 	struct lazy_kallsyms indexed, running, cached;
@@ -67,6 +70,10 @@ FALLIBLE load_file(struct object *object);
 FALLIBLE load_vdso(struct object *object);
 FALLIBLE load_kernel(struct object *object);
 FALLIBLE load_module(struct object *object);
+void load_jit(struct object *object);
+
+bool is_from_another_host(const struct object_options *options);
+bool is_after_recording(const struct object_options *options, struct timespec time);
 
 /* Looks for the object's files under its recorded path, and wherever copies are kept. */
 void find_files(struct object *object);

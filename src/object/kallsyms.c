@@ -9,7 +9,6 @@
 #include "object/symbol_builder.h"
 
 enum {
-	SIZE_LIMIT = 256 * 1024 * 1024,
 	SMALLEST_PAGE = 4096,
 };
 
@@ -155,11 +154,13 @@ static FALLIBLE read_tables(struct kallsyms *kallsyms, const char *path)
 	CLEANUP(parser_deinit) struct parser parser = { .kallsyms = kallsyms };
 	struct line line;
 
-	TRY(file_load(path, SIZE_LIMIT, &parser.text));
+	TRY(file_load(path, KALLSYMS_SIZE_LIMIT, &parser.text));
 
 	struct slice rest = { parser.text.chars, parser.text.length };
 
 	slice_skip(&rest, "\xef\xbb\xbf");
+	if (!slice_trim(rest).length)
+		return error_from_errno(ENODATA, "cannot use %s", path);
 	while (rest.length)
 		if (parse_line(&rest, &line))
 			TRY(add_line(&parser, &line));
@@ -189,20 +190,26 @@ struct error *kallsyms_read(struct kallsyms *kallsyms, const char *path)
 	return error;
 }
 
-struct error *kallsyms_check_visible(const char *path)
+bool kallsyms_shows_addresses(int fd)
 {
-	AUTO_CLOSE int fd = -1;
 	char start[2048];
 	struct slice rest = { .chars = start };
 	struct line line;
 
-	TRY(file_open_regular(path, &fd));
-	TRY(file_read_at(fd, start, sizeof(start), 0, path, &rest.length));
+	error_destroy(file_read_at(fd, start, sizeof(start), 0, "", &rest.length));
 	/* The first few may be per-CPU variables that really are at 0. */
 	while (rest.length)
 		if (parse_line(&rest, &line) && line.address)
-			return NULL;
-	return addresses_hidden(path);
+			return true;
+	return false;
+}
+
+struct error *kallsyms_check_visible(const char *path)
+{
+	AUTO_CLOSE int fd = -1;
+
+	TRY(file_open_regular(path, &fd));
+	return kallsyms_shows_addresses(fd) ? NULL : addresses_hidden(path);
 }
 
 void kallsyms_deinit(struct kallsyms *kallsyms)

@@ -6,6 +6,7 @@
 #include "object/symbol_table.h"
 
 #define KALLSYMS_PATH "/proc/kallsyms"
+#define KALLSYMS_SIZE_LIMIT (256 * MIB)
 
 /* The symbols by which recordings say where the kernel was. 0 for one that is not listed. */
 struct kernel_anchors {
@@ -27,10 +28,11 @@ struct kallsyms {
 	size_t mapping_size;
 };
 
-/* If the kernel hid the addresses, the error has the code EPERM. */
+/* If the kernel hid the addresses, the error has the code EPERM; for an empty file, ENODATA. */
 FALLIBLE kallsyms_read(struct kallsyms *kallsyms, const char *path);
 /* Reads only the start of the file, which is cheap even for /proc/kallsyms. */
 FALLIBLE kallsyms_check_visible(const char *path);
+bool kallsyms_shows_addresses(int fd);
 void kallsyms_deinit(struct kallsyms *kallsyms);
 
 /* These return 0 for what is not listed. */

@@ -1,10 +1,13 @@
 /* The names of programs, libraries and the vdso. */
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "base/file.h"
 #include "object/elf_identity.h"
 #include "object/elf_symbols.h"
 #include "object/internal.h"
 #include "object/plt.h"
+#include "object/store.h"
 
 static struct search search_for(struct object *object)
 {
@@ -14,18 +17,79 @@ static struct search search_for(struct object *object)
 				objects->options.arch, objects->options.recorded_by };
 }
 
+bool is_after_recording(const struct object_options *options, struct timespec time)
+{
+	if (time.tv_sec == options->recorded_by)
+		return time.tv_nsec > options->recorded_by_ns;
+	return options->recorded_by && time.tv_sec > options->recorded_by;
+}
+
+/* Unlike the time of modification, these two cannot be carried over by `cp -p` or `mv`. */
+static bool was_replaced(const struct object *object)
+{
+	const struct object_options *options = &object->objects->options;
+	struct stat status;
+
+	return object->spec.inode && !is_from_another_host(options) &&
+	       stat(object_path(object), &status) == 0 &&
+	       (status.st_ino != object->spec.inode || is_after_recording(options, status.st_ctim));
+}
+
+static bool has_other_contents(const struct object *object)
+{
+	AUTO_CLOSE int fd = -1;
+	struct build_id digest = { 0 };
+	AUTO(error) *error = file_open_regular(object_path(object), &fd);
+
+	if (!error)
+		error = digest_of_file(fd, object_path(object), &digest);
+	return !error && !build_id_equal(&digest, &object->spec.kept.digest);
+}
+
+static void open_kept_copy(struct object *object)
+{
+	AUTO_FREE char *path = store_file_path(object->objects->places.cache,
+					       &object->spec.kept.digest, STORE_CONTENTS);
+
+	if (path)
+		error_destroy(elf_file_open(path, &object->contents.files.image));
+}
+
+/* With no build id to check, it takes other evidence that the file is still the recorded one. */
+static void find_unmarked_file(struct object *object, struct search *search)
+{
+	struct obstacle *obstacle = &object->contents.obstacle;
+	const bool was_kept = object->spec.kept.digest.size;
+
+	if (was_kept) {
+		open_kept_copy(object);
+		search->modified_by = 0;
+	}
+	if (search->files->image)
+		return;
+	search_path(search, object_path(object), obstacle);
+	if (!search->files->image || object->objects->options.symfs ||
+	    !(was_kept ? has_other_contents(object) : was_replaced(object)))
+		return;
+	object_files_deinit(search->files);
+	search->build_id = object->build_id;
+	obstacle_note(obstacle, was_kept ? OBSTACLE_CONTENTS_CHANGED : OBSTACLE_FILE_NEWER, NULL);
+}
+
 void find_files(struct object *object)
 {
 	struct search search = search_for(object);
 	const char *path = object_path(object);
 
 	/* Names such as [vsyscall] are no files. */
-	if (path[0] != '[')
+	if (path[0] != '[' && object->build_id.size)
 		search_path(&search, path, &object->contents.obstacle);
+	else if (path[0] != '[')
+		find_unmarked_file(object, &search);
 	search_copies(&search, path);
 }
 
-static bool is_from_another_host(const struct object_options *options)
+bool is_from_another_host(const struct object_options *options)
 {
 	struct utsname here;
 
@@ -42,7 +106,8 @@ struct error *read_files(struct object *object)
 	if (!richest)
 		return NULL;
 	obstacle_clear(&contents->obstacle);
-	if (!object->build_id.size && !options->symfs && is_from_another_host(options))
+	if (!object->build_id.size && !object->spec.kept.digest.size && !options->symfs &&
+	    is_from_another_host(options))
 		obstacle_note(&contents->obstacle, OBSTACLE_FILE_UNCHECKED, NULL);
 
 	struct error *error =

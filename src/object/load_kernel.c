@@ -21,16 +21,26 @@ static FALLIBLE finish_kallsyms(struct kallsyms *kallsyms, const struct object_o
 	return symbol_table_enable_demangling(&kallsyms->of_modules);
 }
 
+/* An empty file, usually /dev/null, is how one asks for no kernel names. */
+static FALLIBLE read_given(struct kernel_sources *sources, const struct object_options *options)
+{
+	AUTO(error) *error = kallsyms_read(&sources->given, options->kallsyms);
+
+	if (!error)
+		return finish_kallsyms(&sources->given, options);
+	if (error->code != ENODATA)
+		return TAKE(error);
+	sources->wants_no_names = !options->vmlinux;
+	return NULL;
+}
+
 struct error *kernel_sources_open(struct kernel_sources *sources,
 				  const struct object_options *options)
 {
 	sources->prefers_running =
 		options->kallsyms && strcmp(options->kallsyms, KALLSYMS_PATH) == 0;
-	if (options->kallsyms && !sources->prefers_running) {
-		TRY(error_add_context(kallsyms_read(&sources->given, options->kallsyms),
-				      "--kallsyms"));
-		TRY(finish_kallsyms(&sources->given, options));
-	}
+	if (options->kallsyms && !sources->prefers_running)
+		TRY(error_add_context(read_given(sources, options), "--kallsyms"));
 	if (!options->vmlinux)
 		return NULL;
 
@@ -284,6 +294,8 @@ static FALLIBLE load_with(struct error *(*find_names)(struct object *), struct o
 {
 	struct objects *objects = object->objects;
 
+	if (objects->kernel_sources.wants_no_names)
+		return NULL;
 	pthread_mutex_lock(&objects->kernel_sources.lock);
 
 	struct error *error = find_names(object);

@@ -78,6 +78,10 @@ static FALLIBLE load_contents(struct object *object)
 		obstacle_note(&object->contents.obstacle, OBSTACLE_GUEST, NULL);
 		return NULL;
 	}
+	if (object_is_jit(object) && !object->spec.is_guest) {
+		load_jit(object);
+		return NULL;
+	}
 	switch (object->spec.kind) {
 	case OBJECT_FILE:
 		return load_file(object);

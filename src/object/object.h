@@ -15,7 +15,7 @@
 #include <time.h>
 
 #include "base/slice.h"
-#include "records/build_id.h"
+#include "object/kept.h"
 
 enum object_kind {
 	OBJECT_FILE,
@@ -31,8 +31,10 @@ struct object_spec {
 	struct slice path;	  /* as recorded; "[kernel.kallsyms]" for the host's kernel */
 	struct build_id build_id; /* as recorded, if it was */
 	bool is_guest;		  /* so never named from the host's kernel or files */
-	uint32_t pid;		  /* OBJECT_ANONYMOUS: the owner of JIT code, or 0 for data */
-	uint64_t size;		  /* OBJECT_KERNEL_CODE */
+	uint32_t pid;		  /* the owner of anonymous code or of a jitdump file; else 0 */
+	uint64_t inode;		  /* OBJECT_FILE, if it was recorded */
+	struct kept_copy kept;
+	uint64_t size; /* OBJECT_KERNEL_CODE */
 	/* OBJECT_KERNEL: a symbol, and the address that it had in the recorded kernel. */
 	struct slice reference_symbol;
 	uint64_t reference_address;
@@ -48,8 +50,11 @@ struct object_options {
 	const char *hostname, *os_release, *arch;
 	/* When the recording was last written, or 0. A younger file needs a build id to be used. */
 	time_t recorded_by;
+	long recorded_by_ns; /* past that second */
+	bool trusts_others;  /* to have written the files that name JIT code */
 };
 
+struct code_log;
 struct objects;
 struct object;
 struct symbol;
@@ -77,6 +82,17 @@ const char *object_short_name(const struct object *object);
 const struct build_id *object_build_id(const struct object *object);
 /* For an id that the recording gives after the mapping. An id that is known already stays. */
 void object_learn_build_id(struct object *object, const struct build_id *id);
+
+/* Whether it is anonymous code, which a perf map may name, or a jitdump file. */
+bool object_is_jit(const struct object *object);
+/* What a jitdump file tells; empty for anything else. */
+const struct code_log *object_code_log(struct object *object);
+/* Notes that the times in that log could not be related to the recording's. */
+void object_doubt_code_times(struct object *object);
+
+/* Whether a source of names was found, and whether objects_explain() tells why none was. */
+bool object_has_symbols(struct object *object);
+bool object_is_explained(struct object *object);
 
 /* Reads the symbols now, so that this can be done beside other work. */
 void object_load(struct object *object);

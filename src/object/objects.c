@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "object/internal.h"
+#include "object/store.h"
 
 static FALLIBLE keep_string(struct arena *arena, const char **string)
 {
@@ -37,16 +38,17 @@ static FALLIBLE set_root(struct objects *objects, const char *symfs)
 
 static FALLIBLE set_places(struct objects *objects)
 {
-	const char *symfs = objects->options.symfs, *home = getenv("HOME");
+	const char *symfs = objects->options.symfs;
+	AUTO_FREE char *usual = store_default_folder();
 
 	objects->places.root = "";
-	if (symfs) {
-		TRY(set_root(objects, symfs));
-		home = objects->places.root;
+	if (!symfs) {
+		objects->places.cache = usual;
+		return keep_string(&objects->arena, &objects->places.cache);
 	}
-	if (!home)
-		return NULL;
-	return allocated(objects->places.cache = arena_printf(&objects->arena, "%s/.debug", home));
+	TRY(set_root(objects, symfs));
+	return allocated(objects->places.cache =
+				 arena_printf(&objects->arena, "%s/.debug", objects->places.root));
 }
 
 struct error *objects_create(const struct object_options *options, struct objects **result)
@@ -78,6 +80,7 @@ static void object_deinit(struct object *object)
 	symbol_table_deinit(&contents->own_symbols);
 	symbol_table_deinit(&contents->plt);
 	cfi_tables_deinit(&object->cfi);
+	vector_deinit(&contents->code_log);
 	layout_deinit(&contents->layout);
 	object_files_deinit(&contents->files);
 	obstacle_clear(&contents->obstacle);
@@ -123,6 +126,7 @@ static bool matches(const struct object *object, const struct object_spec *spec)
 	       (is_jit(spec) || same_text(own->path, spec->path)) &&
 	       (same_id(&own->build_id, &spec->build_id) ||
 		same_id(&object->build_id, &spec->build_id)) &&
+	       same_id(&own->kept.digest, &spec->kept.digest) &&
 	       own->reference_address == spec->reference_address &&
 	       same_text(own->reference_symbol, spec->reference_symbol);
 }

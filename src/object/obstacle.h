@@ -6,6 +6,7 @@
 enum obstacle_kind {
 	OBSTACLE_NONE,
 	OBSTACLE_FILE_CHANGED,
+	OBSTACLE_CONTENTS_CHANGED,
 	OBSTACLE_FILE_NEWER,
 	OBSTACLE_FILE_MISSING,
 	OBSTACLE_FILE_UNUSABLE,
@@ -19,12 +20,17 @@ enum obstacle_kind {
 	OBSTACLE_MODULE_GONE,
 	OBSTACLE_OTHER_VDSO,
 	OBSTACLE_GUEST,
+	OBSTACLE_JIT_FOREIGN,
+	OBSTACLE_JIT_REPLACED,
+	OBSTACLE_JIT_UNUSABLE,
+	OBSTACLE_JIT_NEWER,
+	OBSTACLE_JIT_CLOCK,
 	OBSTACLE_KINDS,
 };
 
 struct obstacle {
 	enum obstacle_kind kind;
-	struct error *cause; /* OBSTACLE_FILE_UNUSABLE */
+	struct error *cause; /* for the kinds that end in UNUSABLE */
 };
 
 /* Takes over the cause. Of several places that were tried, the first tells the story. */

@@ -37,6 +37,7 @@ static struct error *add_stream(struct recording *recording, const char *path, i
 
 	if (!recording->streams.count) {
 		recording->modified = status.st_mtime;
+		recording->modified_ns = status.st_mtim.tv_nsec;
 		recording->owner = status.st_uid;
 	} else if (!is_file) {
 		return error_create("%s is not a regular file", path);

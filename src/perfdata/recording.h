@@ -18,6 +18,7 @@ struct recording {
 	bool is_pipe;	     /* in the pipe format, though perhaps stored in a file */
 	struct section data; /* as the file's header has it */
 	time_t modified;
+	long modified_ns; /* past that second */
 	uid_t owner;
 
 	/* The rest is the reader's own. */

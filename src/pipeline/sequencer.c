@@ -41,6 +41,7 @@ void sequencer_init(struct sequencer *sequencer, struct source *source,
 		.source = source,
 		.timeline = { source->events, source->swapped, has_times },
 		.tally = tally,
+		.next_jit_change = UINT64_MAX,
 		.batch_size = batch_size,
 		.merges = consumer->is_ordered || amends,
 		.amends = amends,
@@ -188,9 +189,15 @@ static bool is_due(const struct sequencer *sequencer, const struct heap *heap)
 	return heap->count && (sequencer->at_end || heap->items[0].major < sequencer->floor);
 }
 
+static uint64_t horizon(const struct sequencer *sequencer)
+{
+	return sequencer->at_end ? UINT64_MAX : sequencer->floor;
+}
+
 bool sequencer_has_changes(const struct sequencer *sequencer)
 {
-	return is_due(sequencer, &sequencer->changes);
+	return is_due(sequencer, &sequencer->changes) ||
+	       sequencer->next_jit_change < horizon(sequencer);
 }
 
 static bool learn_build_id(struct machine *machine, const struct record *record)
@@ -207,7 +214,7 @@ static bool learn_build_id(struct machine *machine, const struct record *record)
 
 struct error *sequencer_apply_changes(struct sequencer *sequencer, struct machine *machine)
 {
-	while (sequencer_has_changes(sequencer)) {
+	while (is_due(sequencer, &sequencer->changes)) {
 		AUTO_FREE struct change *change = heap_pop(&sequencer->changes);
 		const struct item *item = &change->item;
 		struct sideband record;
@@ -217,7 +224,7 @@ struct error *sequencer_apply_changes(struct sequencer *sequencer, struct machin
 		else if (item->event || !learn_build_id(machine, &item->record))
 			damage_note_short_record(&sequencer->damage, item);
 	}
-	return NULL;
+	return machine_advance(machine, horizon(sequencer), &sequencer->next_jit_change);
 }
 
 bool sequencer_has_batch(const struct sequencer *sequencer)

@@ -33,6 +33,7 @@ struct sequencer {
 	struct damage damage;
 	size_t batch_size;
 	bool merges, amends;
+	uint64_t next_jit_change;
 	struct amender amender;
 
 	uint64_t position;	 /* bytes of records seen */

@@ -1,0 +1,68 @@
+#include "cli/hit_objects.h"
+
+#include <sys/stat.h>
+
+#include "cli/input.h"
+#include "cli/terminal.h"
+#include "views/name_quality.h"
+
+enum {
+	/* A check after each recording must go unnoticed, and have something to go by. */
+	LARGEST_CHECKED_SIZE = 256 * MIB,
+	FEWEST_CHECKED_SAMPLES = 20,
+};
+
+static FALLIBLE collect(struct input *input, uint32_t needs, struct profile **profile)
+{
+	const struct profile_query query = { .needs = needs,
+					     .max_stack = UINT32_MAX,
+					     .filter = &input->settings->filter };
+
+	TRY(profile_create(&query, &input->machine, input->recording->events.count, input->workers,
+			   profile));
+
+	const struct consumer consumer = profile_consumer(*profile);
+
+	TRY(input_run(input, &consumer));
+	return profile_merge(*profile);
+}
+
+struct error *hit_objects_find(struct input *input, struct hit_objects *hit)
+{
+	CLEANUP(id_set_deinit) struct id_set indexes = { 0 };
+	AUTO(profile) *profile = NULL;
+
+	TRY(collect(input, NEEDS_CALLCHAIN, &profile));
+	vector_for_each(frame, &profile->frames)
+		if (frame->at.object)
+			TRY(id_set_add(&indexes, object_index(frame->at.object)));
+	vector_for_each(index, &indexes)
+		TRY(vector_push(hit, objects_at(input->objects, *index)));
+	return NULL;
+}
+
+static FALLIBLE check_names(const char *path)
+{
+	const char *servers = getenv("DEBUGINFOD_URLS");
+	const bool may_be_served = servers && *servers;
+	struct input_settings settings = { .path = path, .quiet = true };
+	AUTO_INPUT input = { .settings = &settings };
+	AUTO(profile) *profile = NULL;
+
+	/* Downloads are for `report` to wait for. */
+	unsetenv("DEBUGINFOD_URLS");
+	TRY(input_open(&input));
+	TRY(collect(&input, 0, &profile));
+	TRY(name_quality_report(profile, may_be_served, &terminal_notices));
+	objects_explain(input.objects, &terminal_notices);
+	return NULL;
+}
+
+void check_names_of(const char *path, uint64_t samples, uint64_t size)
+{
+	struct stat status;
+
+	if (samples >= FEWEST_CHECKED_SAMPLES && size <= LARGEST_CHECKED_SIZE &&
+	    stat(path, &status) == 0 && S_ISREG(status.st_mode))
+		error_destroy(check_names(path));
+}

@@ -1,0 +1,16 @@
+/* What several commands need to know of a whole recording: where its samples fell. */
+#pragma once
+
+#include "base/vector.h"
+
+struct input;
+
+struct hit_objects {
+	VECTOR_MEMBERS(struct object *);
+};
+
+/* Reads the input, which must be open. Callers in stacks count too. */
+FALLIBLE hit_objects_find(struct input *input, struct hit_objects *hit);
+
+/* Says which names a recording that has just been made will lack. Never fails. */
+void check_names_of(const char *path, uint64_t samples, uint64_t size);
