@@ -145,7 +145,7 @@ struct code_view object_view_code(struct object *object, uint64_t offset)
 	const struct object_contents *contents = &object->contents;
 	uint64_t address;
 
-	if (object->spec.kind == OBJECT_ANONYMOUS)
+	if (object->spec.kind == OBJECT_ANONYMOUS || object_is_jit(object))
 		return (struct code_view){ .kind = object->spec.pid ? CODE_JIT : CODE_NONE };
 	if (starts_with(object_path(object), "/memfd:"))
 		return (struct code_view){ .kind = CODE_JIT };

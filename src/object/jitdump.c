@@ -137,6 +137,8 @@ static FALLIBLE load_code(struct reader *reader, struct cursor *body, uint64_t b
 	struct symbol symbol = { name_offset + name.length + 1, (uint32_t)size,
 				 (uint32_t)reader->names.length };
 
+	if (!slice_trim(name).length)
+		return NULL;
 	/* A runtime that leaves the code's bytes out must not make functions overlap. */
 	if (reader->symbols.count)
 		symbol.address = MAX(symbol.address, vector_last(&reader->symbols)->address +
