@@ -12,9 +12,9 @@ struct wording {
 
 #define NO_NAMES "no names for"
 #define DOUBT "names may be wrong for"
-#define COPIES                                                                                    \
-	"unpack a 'brisk archive' of the recording into ~/.debug, or put copies of the recorded " \
-	"files under a folder and pass --symfs DIR"
+#define COPIES                                                                               \
+	"put copies of the recorded files under a folder and pass --symfs DIR, or unpack a " \
+	"'brisk archive' of them into ~/.debug"
 #define KEEP_MAPS "'brisk record' keeps a copy of what has been written by the time that it ends"
 #define KERNEL_FILES "pass --kallsyms with a copy of the recorded /proc/kallsyms, or --vmlinux"
 
