@@ -282,7 +282,7 @@ bool writes_trace(const struct pmu *pmu)
 }
 
 /* Arm's SPE and AMD's IBS list their CPUs as an uncore PMU does, but can follow a thread. */
-static bool is_uncore(const struct pmu *pmu)
+bool is_uncore(const struct pmu *pmu)
 {
 	return pmu->is_uncore && !pmu->is_core && !writes_trace(pmu) &&
 	       !starts_with(pmu->name, "ibs_");

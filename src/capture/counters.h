@@ -65,6 +65,8 @@ struct counters {
 
 /* Whether its events fill an AUX ring instead of taking samples. */
 bool writes_trace(const struct pmu *pmu);
+/* Whether its events count all threads, whichever were asked for. */
+bool is_uncore(const struct pmu *pmu);
 
 /* Adds a counter for each request, in order, to an empty list. The requests must outlive it. */
 FALLIBLE counters_add_requests(struct counters *counters, const struct requests *requests);

@@ -54,6 +54,11 @@ static void avoid_ksymbols(struct attr *attr)
 	attr->ksymbol = false;
 }
 
+static void avoid_group_reads(struct attr *attr)
+{
+	attr->read_format &= ~(uint64_t)PERF_FORMAT_GROUP;
+}
+
 static void avoid_mmap2(struct attr *attr)
 {
 	attr->mmap2 = false;
@@ -80,6 +85,8 @@ static const struct kernel_feature features[] = {
 	  .branch_type = PERF_SAMPLE_BRANCH_HW_INDEX, .avoid = avoid_branch_index },
 	{ "records of new kernel symbols", "5.1", .flags = KSYMBOL, .avoid = avoid_ksymbols },
 	{ "physical addresses", "4.14", .sample_type = PERF_SAMPLE_PHYS_ADDR },
+	{ "group reads of inherited events", "4.13", .flags = INHERIT,
+	  .read_format = PERF_FORMAT_GROUP, .avoid = avoid_group_reads },
 	{ "context switch records", "4.3", .flags = CONTEXT_SWITCH },
 	{ "a choice of clocks", "4.1", .flags = USE_CLOCKID },
 	{ "mapping records with inodes", "3.16", .flags = MMAP2, .avoid = avoid_mmap2 },

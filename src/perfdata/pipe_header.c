@@ -76,7 +76,7 @@ static bool ends_preamble(uint32_t type)
 {
 	return type == RECORD_SAMPLE || type == RECORD_FINISHED_ROUND ||
 	       type == RECORD_FINISHED_INIT || type == RECORD_COMPRESSED ||
-	       type == RECORD_COMPRESSED2 || type == RECORD_AUXTRACE;
+	       type == RECORD_COMPRESSED2 || type == RECORD_AUXTRACE || type == RECORD_STAT;
 }
 
 /* Stops quietly at a cut or at damage, which reading the records will come to again. */
