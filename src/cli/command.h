@@ -88,4 +88,5 @@ extern const struct command list_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command record_command;
+extern const struct command stat_command;
 extern const struct command version_command;

@@ -1,6 +1,8 @@
 #include "views/script.h"
 
 #include "cli/input.h"
+#include "cli/stat_report.h"
+#include "perfdata/count_reader.h"
 
 #define SETTINGS script_settings
 struct script_settings {
@@ -77,6 +79,18 @@ static struct error *print_samples(struct script_settings *settings, struct inpu
 	return input_finish(input);
 }
 
+static struct error *print_counts(const struct script_settings *settings, struct input *input)
+{
+	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+		const struct field_choice *choice = &settings->view.fields.kinds[kind];
+
+		if (choice->replaces_defaults || choice->added || choice->removed)
+			return error_create("-F: %s holds counts, whose fields are fixed",
+					    input->recording->source.name);
+	}
+	return stat_print_sites(input);
+}
+
 static struct error *run(struct invocation *call)
 {
 	struct script_settings settings = { .view.max_stack = UINT32_MAX };
@@ -87,6 +101,8 @@ static struct error *run(struct invocation *call)
 	TRY(input_print_header(&input));
 	if (settings.input.only_header)
 		return NULL;
+	if (!settings.dump && source_holds_counts(&input.recording->source))
+		return print_counts(&settings, &input);
 	return settings.dump ? input_dump(&input, true) : print_samples(&settings, &input);
 }
 

@@ -1,0 +1,7 @@
+/* Strings for JSON that is written by hand. */
+#pragma once
+
+#include "base/text.h"
+
+/* With its quotes. Bytes that are not UTF-8, as in a name that was cut short, become U+FFFD. */
+void text_add_json_string(struct text *text, const char *string);
