@@ -18,9 +18,10 @@ static const struct {
 	const char *name;
 	bool present;
 } build_options[] = {
-	{ "aio", false },    { "bpf", false },		{ "debuginfod", false },
-	{ "dwarf", false },  { "dwarf-unwind", false }, { "libelf", true },
-	{ "libpfm4", true }, { "libtraceevent", true }, { "zstd", true },
+	{ "aio", false },    { "bpf", false },		{ "debuginfod", true },
+	{ "dwarf", true },   { "dwarf-unwind", false }, { "libelf", true },
+	{ "libpfm4", true }, { "libtraceevent", true }, { "lzma", true },
+	{ "zstd", true },
 };
 
 static struct error *run(struct invocation *call)
