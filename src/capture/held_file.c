@@ -2,12 +2,14 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "capture/unpin.h"
 #include "object/elf_identity.h"
 #include "object/process.h"
 
@@ -17,14 +19,14 @@ enum {
 	PATH_SIZE = PATH_MAX + 64,
 };
 
-/* Closes a descriptor that the recorder itself may yet need. */
-static int if_affordable(int fd)
+/* Takes over the descriptor, and gives it up if the recorder itself may yet need one. */
+static int hold(int fd, int flags, uint32_t pid)
 {
 	struct rlimit limit;
 
 	if (fd < 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
 	    (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur)
-		return fd;
+		return unpin_mount(fd, flags, pid);
 	close(fd);
 	return -1;
 }
@@ -46,7 +48,6 @@ static int open_if_same(const struct held_file *file, const char *path)
 	return build_id_equal(&id, &file->id) ? take_fd(&fd) : -1;
 }
 
-/* Our own view comes first, since a descriptor keeps its mount busy. */
 static int open_mapped(const struct held_file *file, const struct mmap_record *mmap)
 {
 	char path[PATH_SIZE];
@@ -75,6 +76,9 @@ static void examine_unmarked(struct held_file *file)
 	if (fstat(file->fd, &status) == 0 && pread(file->fd, magic, SELFMAG, 0) == SELFMAG &&
 	    memcmp(magic, ELFMAG, SELFMAG) == 0) {
 		file->modified = status.st_mtim;
+		/* With --no-buildid-mmap, only the header has the ids. */
+		file->id = build_id_of_fd(file->fd);
+		file->kind = file->id.size ? HELD_PROGRAM : HELD_UNMARKED;
 		return;
 	}
 	file->is_settled = true;
@@ -85,7 +89,7 @@ static void find_owner(struct held_file *file)
 {
 	const time_t started = process_start_time(file->pid);
 
-	file->tmp = if_affordable(process_open_tmp(file->pid));
+	file->tmp = hold(process_open_tmp(file->pid), O_PATH, file->pid);
 	file->own_pid = process_own_pid(file->pid);
 	if (started)
 		file->started = started;
@@ -101,7 +105,7 @@ void held_file_find(struct held_file *file, const struct mmap_record *mmap)
 		held_file_find_map(file);
 		return;
 	}
-	file->fd = if_affordable(open_mapped(file, mmap));
+	file->fd = hold(open_mapped(file, mmap), O_RDONLY, mmap->pid);
 	if (file->fd >= 0 && file->kind == HELD_UNMARKED)
 		examine_unmarked(file);
 }
@@ -123,7 +127,7 @@ static int open_map(const struct held_file *file)
 void held_file_find_map(struct held_file *file)
 {
 	if (file->fd < 0)
-		file->fd = if_affordable(open_map(file));
+		file->fd = hold(open_map(file), O_RDONLY, file->pid);
 }
 
 static FALLIBLE gone(const struct held_file *file, const char *how)
@@ -196,7 +200,8 @@ struct error *held_file_keep(struct held_file *file, struct store *store,
 		return store_add_vdso(store);
 	if (file->kind == HELD_PERF_MAP)
 		return keep_map(file, store, label);
-	if (file->is_settled)
+	if (file->is_settled ||
+	    (file->kind == HELD_PROGRAM && store_holds(store, &file->id, STORE_ELF)))
 		return NULL;
 	if (file->fd < 0 && file->kind != HELD_UNMARKED)
 		file->fd = open_if_same(file, file->path);

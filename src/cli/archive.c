@@ -4,6 +4,7 @@
 #include <ftw.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/arena.h"
@@ -126,7 +127,9 @@ static FALLIBLE pack(struct workshop *workshop)
 	TRY(error);
 	TRY(vector_push(&words, NULL));
 	TRY(run_tar(words.items));
-	if (rename(workshop->draft, workshop->archive) != 0)
+	/* Like a recording, it may tell where the kernel is. */
+	if (chmod(workshop->draft, S_IRUSR | S_IWUSR) != 0 ||
+	    rename(workshop->draft, workshop->archive) != 0)
 		return error_from_errno(errno, "cannot write %s", workshop->archive);
 	return NULL;
 }

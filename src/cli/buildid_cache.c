@@ -216,8 +216,10 @@ static struct error *run(struct invocation *call)
 				      "-l lists the cache, and --help shows the rest");
 	cache.notices = settings.verbose ? &terminal_notices : NULL;
 	TRY(store_init(&cache.store, NULL));
-	if (settings.purge_all)
+	if (settings.purge_all) {
+		store_remove_drafts(&cache.store);
 		TRY(store_list(&cache.store, remove_entry, &cache));
+	}
 	TRY(for_each_file(&cache, settings.purge, purge));
 	TRY(for_each_file(&cache, settings.remove, remove_build));
 	TRY(for_each_file(&cache, settings.add, add));

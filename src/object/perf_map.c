@@ -100,7 +100,7 @@ static FALLIBLE resolve_overlaps(struct symbols *lines, struct symbols *pieces)
 
 			TRY(add_piece(pieces, at, end, latest->name));
 			at = end;
-		} else {
+		} else if (coming) {
 			at = coming->address;
 			TRY(heap_push(&begun, (struct heap_entry){ ~coming->name, 0, coming }));
 			next++;

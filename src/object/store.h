@@ -67,5 +67,7 @@ FALLIBLE digest_of_file(int fd, const char *name, struct build_id *digest);
 FALLIBLE store_list(const struct store *store,
 		    struct error *(*visit)(void *context, const struct store_item *entry),
 		    void *context);
+/* Removes what writers left behind when they were killed, and fails those that are at work. */
+void store_remove_drafts(const struct store *store);
 /* Fails with the code ENOENT if there is no such entry. */
 FALLIBLE store_remove(const struct store *store, const struct build_id *id);

@@ -25,7 +25,7 @@ enum {
 struct draft {
 	const struct store *store;
 	int fd;
-	char name[sizeof(".draft-4294967295-18446744073709551615")];
+	char name[sizeof(STORE_DRAFT_PREFIX "4294967295-18446744073709551615")];
 };
 
 static void draft_deinit(const struct draft *draft)
@@ -72,8 +72,8 @@ static FALLIBLE draft_begin(struct draft *draft, struct store *store, uint64_t s
 		TRY(make_folder(store));
 	if (fstat(store->fd, &status) != 0 || status.st_uid != geteuid())
 		return not_ours(store->folder);
-	snprintf(draft->name, sizeof(draft->name), ".draft-%u-%" PRIu64, (unsigned)gettid(),
-		 clock_now());
+	snprintf(draft->name, sizeof(draft->name), STORE_DRAFT_PREFIX "%u-%" PRIu64,
+		 (unsigned)gettid(), clock_now());
 	draft->fd = openat(store->fd, draft->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (draft->fd >= 0)
 		return NULL;

@@ -98,6 +98,15 @@ struct error *store_list(const struct store *store,
 	return NULL;
 }
 
+void store_remove_drafts(const struct store *store)
+{
+	AUTO_FOLDER *top = read_folder(store_walk(store->fd, slice_of(""), false));
+
+	for (const struct dirent *each; top && (each = readdir(top));)
+		if (starts_with(each->d_name, STORE_DRAFT_PREFIX))
+			unlinkat(store->fd, each->d_name, 0);
+}
+
 /* Removes the folder and those above it, as far as they are empty. */
 static void prune(int top, char *path)
 {

@@ -7,6 +7,7 @@
 #include "object/store.h"
 
 #define STORE_LINKS ".build-id"
+#define STORE_DRAFT_PREFIX ".draft-"
 #define STORE_LINK_PREFIX "../../"
 
 extern const char *const store_role_names[STORE_ROLES];

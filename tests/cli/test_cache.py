@@ -1,8 +1,10 @@
 """The copies that keep a recording's names: record, archive and buildid-cache."""
 
+import functools
 import os
 import re
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -62,6 +64,20 @@ class Surviving(TestCase):
             record(*private_mounts(setup), "inside/app", 150)
             self.assertEqual(os.listdir("inside"), [])
             self.assertMostly("work")
+
+    def test_a_file_that_is_held_does_not_keep_its_mount_busy(self):
+        Path("inside").mkdir()
+        steps = f"mount -t tmpfs none inside; cp {busy()} inside/app; inside/app 150; umount inside"
+        for outer, inner in (([], [tool("unshare"), "-m"]), ([tool("unshare"), "-m"], [])):
+            run(*outer, BRISK, "record", *SAMPLING, *inner, "sh", "-ec", steps)
+            self.assertMostly("work")
+            shutil.rmtree(self.cache)
+
+    def test_ids_that_only_the_header_has_will_do(self):
+        app = self.install(busy())
+        record("--no-buildid-mmap", app)
+        app.unlink()
+        self.assertMostly("work")
 
     def test_a_program_that_is_deleted_while_recording_is_kept(self):
         app = self.install(busy())
@@ -144,6 +160,27 @@ class Layout(TestCase):
             inode = kallsyms.stat().st_ino
             brisk("record", "-e", "cpu-clock", "-F", "5000", busy(), 30, "clock")
             self.assertEqual(kallsyms.stat().st_ino == inode, is_same)
+
+    def test_an_archive_names_the_kernel_after_an_upgrade(self):
+        brisk("record", "-e", "cpu-clock:k", "-F", "5000", busy(), 50, "clock")
+        expected = names()[0]
+        self.assertNotIn("[unknown]", expected)
+        brisk("archive")
+        self.move_home("other")
+        self.cache.mkdir()
+        run("tar", "xf", "perf.data.tar.bz2", "-C", self.cache)
+
+        # As if the copy were of another boot, and yet another kernel were running now.
+        copy = next(self.cache.glob("*kallsyms*/*/kallsyms"))
+        copy.write_text(re.sub(r"(?m)^ffff\w+", lambda found: f"{int(found[0], 16) - (1 << 25):x}",
+                               copy.read_text()))
+        Path("notes").write_bytes(struct.pack("<III4s20s", 4, 20, 3, b"GNU", b"another"))
+        upgraded = private_mounts("mount --bind notes /sys/kernel/notes; "
+                                  "mount --bind /dev/null /proc/kallsyms")
+        for reader in (BRISK, tool("perf")):
+            found = names(reader=functools.partial(run, *upgraded, reader))[0]
+            self.assertEqual(max(found.values()), max(expected.values()))
+            self.assertNotIn("[unknown]", found)
 
     def test_the_folder_can_be_chosen(self):
         app = self.install(busy())
@@ -258,6 +295,7 @@ class Managing(TestCase):
         self.assertEqual(brisk("buildid-cache", "-l").stdout, perf("buildid-cache", "-l").stdout)
         self.assertEqual(list(listed().values()), [str(other)])
         perf("buildid-cache", "-a", busy())
+        (self.cache / ".draft-1-2").write_text("of a recorder that was killed")
         (self.cache / "notes").write_text("not an entry")
         brisk("buildid-cache", "-P")
         self.assertEqual(os.listdir(self.cache), ["notes"])

@@ -57,6 +57,33 @@ TEST(every_sealed_version_keeps_its_own_mappings)
 		check_version(&spaces, &versions[i]);
 }
 
+TEST(functions_show_through_anonymous_memory_only)
+{
+	CLEANUP(spaces_deinit) struct spaces spaces = { 0 };
+	static uint64_t any_object;
+	struct model model = { 0 };
+	uint16_t functions[ADDRESSES] = { 0 }, mappings[ADDRESSES] = { 0 };
+	uint64_t seed = 5;
+
+	for (uint16_t owner = 1; owner < VERSIONS; owner++) {
+		/* Owners take turns: anonymous memory, a file, a function. */
+		const uint64_t start = random_below(&seed, ADDRESSES - 20);
+		const struct mapping mapping = { start, start + random_below(&seed, 20), owner,
+						 (struct object *)&any_object, owner % 3 == 0 };
+		const bool is_function = owner % 3 == 2;
+
+		assert_ok((is_function ? spaces_map_function : spaces_map)(&spaces, &model.space,
+									   mapping));
+		for (uint64_t address = start; address < mapping.end; address++) {
+			(is_function ? functions : mappings)[address] = owner;
+			model.owners[address] = functions[address] && mappings[address] % 3 == 0
+							? functions[address]
+							: mappings[address];
+		}
+		check_version(&spaces, &model);
+	}
+}
+
 TEST(history_costs_a_few_nodes_for_each_mapping)
 {
 	CLEANUP(spaces_deinit) struct spaces spaces = { .seed = 1 };
@@ -75,6 +102,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_sealed_version_keeps_its_own_mappings),
+		cmocka_unit_test(functions_show_through_anonymous_memory_only),
 		cmocka_unit_test(history_costs_a_few_nodes_for_each_mapping),
 	};
 
