@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import struct
+import subprocess
 from pathlib import Path
 
 from object import probe
@@ -217,10 +218,10 @@ class DumpBytes(TestCase):
 
 
 class Runtimes(JitCase):
-    def assertHot(self, pattern):
+    def assertHot(self, pattern, least=50):
         counts = names()[0]
         hot = sum(count for name, count in counts.items() if re.search(pattern, name))
-        self.assertGreater(hot, 50, counts.most_common(5))
+        self.assertGreater(hot, least, counts.most_common(5))
 
     def test_node(self):
         node = (tool("node"), "-e", HOT_JS)
@@ -229,6 +230,23 @@ class Runtimes(JitCase):
         self.assertHot("hotLoop")
         Path(f"jit-{record(node[0], '--perf-prof', *node[1:]).stdout.strip()}.dump").unlink()
         self.assertHot("hotLoop")
+
+    def test_node_that_runs_already_in_a_container(self):
+        script = HOT_JS + "for (;;) hotLoop(100000);"
+        container = subprocess.Popen(
+            [*private_mounts("mount -t tmpfs none /tmp; cd /tmp"), tool("unshare"), "-pf",
+             "--kill-child", tool("node"), "--perf-basic-prof", "-e", script],
+            stdout=subprocess.PIPE)
+        with container:
+            try:
+                self.assertEqual(container.stdout.readline(), b"1\n")
+                pid = Path(f"/proc/{container.pid}/task/{container.pid}/children").read_text()
+                for option in ("-N", "-q"):
+                    record(option, "-p", pid.strip(), "sleep", "0.2")
+                    self.assertHot("hotLoop", 5)
+            finally:
+                container.kill()
+        self.assertHot("hotLoop", 5)
 
     def test_java(self):
         run(tool("javac"), "-d", ".", TESTS / "programs/Hot.java")

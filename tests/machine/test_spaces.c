@@ -65,7 +65,7 @@ TEST(functions_show_through_anonymous_memory_only)
 	uint16_t functions[ADDRESSES] = { 0 }, mappings[ADDRESSES] = { 0 };
 	uint64_t seed = 5;
 
-	for (uint16_t owner = 1; owner < VERSIONS; owner++) {
+	for (size_t owner = 1; owner < VERSIONS; owner++) {
 		/* Owners take turns: anonymous memory, a file, a function. */
 		const uint64_t start = random_below(&seed, ADDRESSES - 20);
 		const struct mapping mapping = { start, start + random_below(&seed, 20), owner,
@@ -75,7 +75,7 @@ TEST(functions_show_through_anonymous_memory_only)
 		assert_ok((is_function ? spaces_map_function : spaces_map)(&spaces, &model.space,
 									   mapping));
 		for (uint64_t address = start; address < mapping.end; address++) {
-			(is_function ? functions : mappings)[address] = owner;
+			(is_function ? functions : mappings)[address] = (uint16_t)owner;
 			model.owners[address] = functions[address] && mappings[address] % 3 == 0
 							? functions[address]
 							: mappings[address];
