@@ -11,10 +11,8 @@ enum {
 };
 
 static const char *const mode_names[] = {
-	[CALL_GRAPH_NONE] = "no",
-	[CALL_GRAPH_FP] = "fp",
-	[CALL_GRAPH_DWARF] = "dwarf",
-	[CALL_GRAPH_LBR] = "lbr",
+	[CALL_GRAPH_NONE] = "no",	[CALL_GRAPH_FP] = "fp",	  [CALL_GRAPH_DWARF] = "dwarf",
+	[CALL_GRAPH_UNWIND] = "unwind", [CALL_GRAPH_LBR] = "lbr",
 };
 
 struct error *call_graph_set_stack_size(struct call_graph *graph, uint64_t size)
@@ -46,7 +44,12 @@ static struct error *parse_mode(struct slice word, enum call_graph_mode *mode)
 	}
 	return suggestion_attach(
 		&suggestion, "",
-		error_create("'%.*s' is none of fp, dwarf and lbr", SLICE_ARGS(word)));
+		error_create("'%.*s' is none of fp, dwarf, unwind and lbr", SLICE_ARGS(word)));
+}
+
+static bool copies_stacks(const struct call_graph *graph)
+{
+	return graph->mode == CALL_GRAPH_DWARF || graph->mode == CALL_GRAPH_UNWIND;
 }
 
 static struct error *parse_detail(struct call_graph *graph, struct slice word)
@@ -57,7 +60,7 @@ static struct error *parse_detail(struct call_graph *graph, struct slice word)
 		graph->deferred = true;
 		return NULL;
 	}
-	if (graph->mode != CALL_GRAPH_FP && graph->mode != CALL_GRAPH_DWARF)
+	if (graph->mode != CALL_GRAPH_FP && !copies_stacks(graph))
 		return error_create("nothing may follow '%s'", mode_names[graph->mode]);
 	TRY(slice_to_u64(word, 0, &number));
 	return graph->mode == CALL_GRAPH_FP ? call_graph_set_depth(graph, number)
@@ -71,6 +74,8 @@ struct error *call_graph_parse(struct call_graph *graph, const char *text)
 	*graph = (struct call_graph){ .stack_size = DEFAULT_STACK_SIZE };
 	slice_split(&rest, ",", &word);
 	TRY(parse_mode(slice_trim(word), &graph->mode));
+	if (graph->mode == CALL_GRAPH_UNWIND)
+		graph->stack_size = MAX_STACK_SIZE;
 	while (slice_split(&rest, ",", &word))
 		TRY(parse_detail(graph, slice_trim(word)));
 	return NULL;
@@ -108,7 +113,7 @@ struct error *call_graph_apply(const struct call_graph *graph, struct attr *attr
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = graph->max_depth;
 	attr->defer_callchain = graph->deferred;
-	if (graph->mode == CALL_GRAPH_DWARF)
+	if (copies_stacks(graph))
 		return ask_for_stack_copies(graph, attr);
 	return graph->mode == CALL_GRAPH_LBR ? ask_for_branch_calls(attr) : NULL;
 }

@@ -34,6 +34,7 @@ static struct error *add_event(struct capture *capture, const struct counter *co
 
 	TRY(events_add(events, &counter->attr, &event));
 	event->name = counter->name;
+	event->unwinds_live = counter->unwinds_live;
 	vector_for_each(descriptor, &counter->descriptors)
 		TRY(events_add_id(events, event, descriptor->id));
 	if (counter->leader == index)
@@ -251,7 +252,7 @@ bool capture_is_abandoned(const struct capture *capture)
 
 struct error *capture_drain(struct capture *capture, const struct sink *sink)
 {
-	return rings_drain(&capture->rings,
+	return rings_drain(&capture->rings, &capture->events,
 			   &(struct sink){ inspect, &(struct inspection){ capture, sink } });
 }
 

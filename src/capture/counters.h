@@ -39,6 +39,7 @@ struct counter {
 	bool may_use_clock;  /* cpu-clock will do in its place if there is no PMU */
 	bool may_be_missing; /* being unsupported sets `failure`, and is no error */
 	bool may_fail;	     /* so does any other failure to open it */
+	bool unwinds_live;   /* --call-graph unwind */
 	bool skipped;	     /* is not the kernel's to count: duration_time and its like */
 
 	VECTOR(struct descriptor) descriptors; /* by CPU, then thread; none if it has no place */

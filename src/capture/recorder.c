@@ -26,6 +26,7 @@ struct recorder {
 	struct features features;
 	struct output output;
 	struct writer *writer;
+	const struct stage *stage; /* between the sink and the writer; may be null */
 	struct sink sink;
 
 	uint64_t start_time;
@@ -35,6 +36,8 @@ struct recorder {
 
 static void recorder_deinit(struct recorder *recorder)
 {
+	if (recorder->stage)
+		recorder->stage->stop(recorder->stage->input.context);
 	writer_destroy(recorder->writer);
 	output_deinit(&recorder->output);
 	features_deinit(&recorder->features);
@@ -46,14 +49,33 @@ static void recorder_deinit(struct recorder *recorder)
 	signals_deinit(&recorder->signals);
 }
 
+static struct error *write_records(void *context, uint8_t *records, size_t size)
+{
+	struct writer *writer = context;
+
+	TRY(writer_add(writer, records, size));
+	return writer_is_full(writer) ? writer_flush(writer) : NULL;
+}
+
+static struct error *end_round(struct recorder *recorder, bool is_last)
+{
+	const struct stage *stage = recorder->stage;
+
+	if (stage)
+		TRY(stage->end_round(stage->input.context, is_last,
+				     &(struct sink){ write_records, recorder->writer }));
+	return writer_end_round(recorder->writer);
+}
+
 static struct error *store(void *context, uint8_t *records, size_t size)
 {
 	struct recorder *recorder = context;
 
 	if (recorder->keeper)
 		TRY(keeper_watch(recorder->keeper, records, size));
-	TRY(writer_add(recorder->writer, records, size));
-	return writer_is_full(recorder->writer) ? writer_flush(recorder->writer) : NULL;
+	if (recorder->stage)
+		return recorder->stage->input.take(recorder->stage->input.context, records, size);
+	return write_records(recorder->writer, records, size);
 }
 
 static struct error *describe_recording(struct recorder *recorder, struct pmus *pmus,
@@ -123,13 +145,27 @@ static struct error *open_output(struct recorder *recorder)
 	return error;
 }
 
+/* Turns the events that are captured into those that are written. */
+static struct error *start_stage(struct recorder *recorder, const struct events **events)
+{
+	vector_for_each(event, *events)
+		if ((*event)->unwinds_live)
+			recorder->stage = &recorder->options->unwinder;
+	if (!recorder->stage)
+		return NULL;
+	return recorder->stage->start(recorder->stage->input.context, *events, &recorder->features,
+				      events);
+}
+
 static struct error *start(struct recorder *recorder)
 {
 	const struct recorder_options *options = recorder->options;
+	const struct events *events = capture_events(recorder->capture);
 
 	TRY(open_output(recorder));
-	TRY(writer_create(&recorder->output, capture_events(recorder->capture), &recorder->features,
-			  options->zstd_level, &recorder->writer));
+	TRY(start_stage(recorder, &events));
+	TRY(writer_create(&recorder->output, events, &recorder->features, options->zstd_level,
+			  &recorder->writer));
 	TRY(capture_start(recorder->capture, &recorder->sink));
 	if (options->schedule.starts_off)
 		notice(options->capture.notices, "Events disabled");
@@ -204,7 +240,7 @@ static struct error *finish(struct recorder *recorder)
 	struct features *features = &recorder->features;
 
 	TRY(capture_stop(recorder->capture, &recorder->sink));
-	TRY(writer_end_round(recorder->writer));
+	TRY(end_round(recorder, true));
 	TRY(writer_flush(recorder->writer));
 	TRY(capture_list_files(recorder->capture, features));
 	if (recorder->keeper)
@@ -234,13 +270,15 @@ static struct error *wait_for_round(struct recorder *recorder, uint64_t flush_ti
 
 static struct error *record(struct recorder *recorder)
 {
+	const uint64_t interval = FLUSH_INTERVAL / (recorder->stage ? STAGE_ROUNDS : 1);
+
 	while (!is_over(recorder)) {
 		const uint64_t round_time = clock_now();
 
 		TRY(capture_drain(recorder->capture, &recorder->sink));
-		TRY(writer_end_round(recorder->writer));
+		TRY(end_round(recorder, false));
 		TRY(writer_flush(recorder->writer));
-		TRY(wait_for_round(recorder, round_time + FLUSH_INTERVAL));
+		TRY(wait_for_round(recorder, round_time + interval));
 	}
 	return finish(recorder);
 }

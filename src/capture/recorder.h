@@ -3,6 +3,7 @@
 
 #include "capture/capture.h"
 #include "capture/schedule.h"
+#include "capture/stage.h"
 #include "perfdata/writer.h"
 
 struct recorder_options {
@@ -17,6 +18,7 @@ struct recorder_options {
 	struct schedule schedule;
 	const char *control;	    /* may be null */
 	uint32_t realtime_priority; /* of the recorder; 0 for none */
+	struct stage unwinder;	    /* is started only if an event unwinds live */
 };
 
 struct recording_summary {

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "records/record.h"
+#include "records/stack_copy.h"
 
 int ring_map(struct ring *ring, int fd, size_t size)
 {
@@ -29,20 +29,62 @@ size_t ring_waiting(const struct ring *ring)
 	       ring->control->data_tail;
 }
 
+static void copy_out(const struct ring *ring, uint64_t position, size_t size, uint8_t *buffer)
+{
+	const size_t start = position & (ring->size - 1),
+		     before_wrap = MIN(size, ring->size - start);
+
+	memcpy(buffer, ring->data + start, before_wrap);
+	memcpy(buffer + before_wrap, ring->data, size - before_wrap);
+}
+
 size_t ring_take(struct ring *ring, uint8_t *buffer, size_t limit)
 {
 	const uint64_t tail = ring->control->data_tail;
-	const size_t start = tail & (ring->size - 1), before_wrap = MIN(limit, ring->size - start);
 	size_t taken = 0;
 
-	memcpy(buffer, ring->data + start, before_wrap);
-	memcpy(buffer + before_wrap, ring->data, limit - before_wrap);
+	copy_out(ring, tail, limit, buffer);
 	while (limit - taken >= RECORD_HEADER_SIZE) {
 		const size_t size = record_at(buffer + taken, false).size;
 
 		if (size < RECORD_HEADER_SIZE || size > limit - taken)
 			break;
 		taken += size;
+	}
+	__atomic_store_n(&ring->control->data_tail, tail + taken, __ATOMIC_RELEASE);
+	return taken;
+}
+
+static size_t copy_trimmed(const struct record *record, const struct events *events, uint8_t *out)
+{
+	const struct event *event =
+		record->type == RECORD_SAMPLE ? record_event(record, events) : NULL;
+
+	if (event && event->unwinds_live)
+		return stack_copy_trim(record, event, SIZE_MAX, out);
+	memmove(out, record->bytes, record->size);
+	return record->size;
+}
+
+size_t ring_take_trimmed(struct ring *ring, const struct events *events, size_t limit,
+			 uint8_t *buffer, size_t capacity, size_t *stored)
+{
+	const uint64_t tail = ring->control->data_tail;
+	size_t taken = 0;
+
+	/* Records are whole words, so a header never wraps around. */
+	for (*stored = 0; taken < limit && capacity - *stored >= RECORD_MAX_SIZE;) {
+		const size_t start = (tail + taken) & (ring->size - 1);
+		struct record record = record_at(ring->data + start, false);
+
+		if (record.size < RECORD_HEADER_SIZE || record.size > limit - taken)
+			break;
+		if (record.size > ring->size - start) {
+			copy_out(ring, start, record.size, buffer + *stored);
+			record.bytes = buffer + *stored;
+		}
+		*stored += copy_trimmed(&record, events, buffer + *stored);
+		taken += record.size;
 	}
 	__atomic_store_n(&ring->control->data_tail, tail + taken, __ATOMIC_RELEASE);
 	return taken;

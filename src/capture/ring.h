@@ -1,7 +1,7 @@
 /* The buffer through which the kernel hands over records: it moves the head, and we the tail. */
 #pragma once
 
-#include "records/abi.h"
+#include "records/events.h"
 
 /* Zeroed means unmapped. */
 struct ring {
@@ -21,3 +21,9 @@ size_t ring_waiting(const struct ring *ring);
  * exceed what is waiting; unless it is all of that, it must hold the largest possible record.
  */
 size_t ring_take(struct ring *ring, uint8_t *buffer, size_t limit);
+/*
+ * The same, but the samples of events that unwind live lose the unused part of their stack copies,
+ * which is most of the ring and is never touched. Returns how much of `limit` it took.
+ */
+size_t ring_take_trimmed(struct ring *ring, const struct events *events, size_t limit,
+			 uint8_t *buffer, size_t capacity, size_t *stored);

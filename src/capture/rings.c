@@ -99,6 +99,8 @@ struct error *rings_open(struct rings *rings, const struct counters *counters, s
 	int code;
 
 	TRY(assign_descriptors(rings, counters));
+	vector_for_each(counter, counters)
+		rings->trims |= counter->unwinds_live;
 	TRY(allocated(rings->buffer = malloc(BUFFER_SIZE)));
 	size = size ? size : choose_size(rings, counters);
 	while ((code = map_all(rings, size)) == EPERM && size > floor)
@@ -157,13 +159,19 @@ bool rings_are_abandoned(const struct rings *rings)
 	return true;
 }
 
-struct error *rings_drain(struct rings *rings, const struct sink *sink)
+struct error *rings_drain(struct rings *rings, const struct events *events, const struct sink *sink)
 {
 	vector_for_each(shared, rings) {
-		for (size_t left = ring_waiting(&shared->ring), size; left; left -= size) {
-			size = ring_take(&shared->ring, rings->buffer,
-					 MIN(left, (size_t)BUFFER_SIZE));
-			if (!size)
+		struct ring *ring = &shared->ring;
+
+		for (size_t left = ring_waiting(ring), taken, size; left; left -= taken) {
+			if (rings->trims)
+				taken = ring_take_trimmed(ring, events, left, rings->buffer,
+							  BUFFER_SIZE, &size);
+			else
+				taken = size = ring_take(ring, rings->buffer,
+							 MIN(left, (size_t)BUFFER_SIZE));
+			if (!taken)
 				return error_create("the kernel's buffer holds a damaged record");
 			TRY(sink->take(sink->context, rings->buffer, size));
 		}

@@ -25,6 +25,7 @@ struct rings {
 	VECTOR_MEMBERS(struct shared_ring);
 	VECTOR(struct pollfd) polled;
 	uint8_t *buffer;
+	bool trims; /* some event unwinds live */
 };
 
 /* `size` is a power of two. If it is 0, the size is chosen from the events and what is allowed. */
@@ -37,4 +38,4 @@ FALLIBLE rings_wait(struct rings *rings, struct pollfd *others, size_t count, in
 bool rings_are_abandoned(const struct rings *rings);
 
 /* One round: takes from each ring what it holds when its turn comes. */
-FALLIBLE rings_drain(struct rings *rings, const struct sink *sink);
+FALLIBLE rings_drain(struct rings *rings, const struct events *events, const struct sink *sink);

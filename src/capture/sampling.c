@@ -132,8 +132,9 @@ static void set_fields(const struct planner *planner, const struct request *requ
 }
 
 static struct error *set_call_graph(const struct sampling *sampling,
-				    const struct event_terms *terms, struct attr *attr)
+				    const struct event_terms *terms, struct counter *counter)
 {
+	struct attr *attr = &counter->attr;
 	struct call_graph graph = sampling->call_graph;
 
 	if (terms_have(terms, TERM_CALL_GRAPH))
@@ -145,6 +146,9 @@ static struct error *set_call_graph(const struct sampling *sampling,
 		if (!graph.mode && !terms_have(terms, TERM_CALL_GRAPH))
 			graph.mode = CALL_GRAPH_FP;
 	}
+	if (graph.mode == CALL_GRAPH_UNWIND && sampling->no_user_frames)
+		graph.mode = CALL_GRAPH_FP; /* there is nothing to unwind */
+	counter->unwinds_live = graph.mode == CALL_GRAPH_UNWIND;
 	attr->exclude_callchain_kernel = graph.mode && sampling->no_kernel_frames;
 	attr->exclude_callchain_user = graph.mode && sampling->no_user_frames;
 	return call_graph_apply(&graph, attr);
@@ -197,7 +201,7 @@ static struct error *plan_event(struct planner *planner, const struct request *r
 	set_common(planner, attr);
 	TRY(set_rate(planner, request, attr));
 	set_fields(planner, request, attr);
-	TRY(set_call_graph(sampling, &request->terms, attr));
+	TRY(set_call_graph(sampling, &request->terms, counter));
 	if (request->modifiers.sample_read)
 		set_sample_read(planner, request, &planner->counters->items[request->leader], attr);
 	if (terms_have(&request->terms, TERM_INHERIT) && !sampling->per_thread)

@@ -5,6 +5,7 @@
 #include "cli/input.h"
 #include "cli/terminal.h"
 #include "views/name_quality.h"
+#include "views/stack_quality.h"
 
 enum {
 	/* A check after each recording must go unnoticed, and have something to go by. */
@@ -12,7 +13,8 @@ enum {
 	FEWEST_CHECKED_SAMPLES = 20,
 };
 
-static FALLIBLE collect(struct input *input, uint32_t needs, struct profile **profile)
+static FALLIBLE collect(struct input *input, uint32_t needs, bool judges_stacks,
+			struct profile **profile)
 {
 	const struct profile_query query = { .needs = needs,
 					     .max_stack = UINT32_MAX,
@@ -21,8 +23,9 @@ static FALLIBLE collect(struct input *input, uint32_t needs, struct profile **pr
 	TRY(profile_create(&query, &input->machine, input->recording->events.count, input->workers,
 			   profile));
 
-	const struct consumer consumer = profile_consumer(*profile);
+	struct consumer consumer = profile_consumer(*profile);
 
+	consumer.wants_stacks |= judges_stacks;
 	TRY(input_run(input, &consumer));
 	return profile_merge(*profile);
 }
@@ -32,7 +35,7 @@ struct error *hit_objects_find(struct input *input, struct hit_objects *hit)
 	CLEANUP(id_set_deinit) struct id_set indexes = { 0 };
 	AUTO(profile) *profile = NULL;
 
-	TRY(collect(input, NEEDS_CALLCHAIN, &profile));
+	TRY(collect(input, NEEDS_CALLCHAIN, false, &profile));
 	vector_for_each(frame, &profile->frames)
 		if (frame->at.object)
 			TRY(id_set_add(&indexes, object_index(frame->at.object)));
@@ -41,7 +44,7 @@ struct error *hit_objects_find(struct input *input, struct hit_objects *hit)
 	return NULL;
 }
 
-static FALLIBLE check_names(const char *path)
+static FALLIBLE check(const char *path, bool judges_stacks)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	const bool may_be_served = servers && *servers;
@@ -52,17 +55,19 @@ static FALLIBLE check_names(const char *path)
 	/* Downloads are for `report` to wait for. */
 	unsetenv("DEBUGINFOD_URLS");
 	TRY(input_open(&input));
-	TRY(collect(&input, 0, &profile));
+	TRY(collect(&input, 0, judges_stacks, &profile));
+	stack_quality_explain(&input.tally.stacks, input.objects, &input.recording->events,
+			      &terminal_notices);
 	TRY(name_quality_report(profile, may_be_served, &terminal_notices));
 	objects_explain(input.objects, &terminal_notices);
 	return NULL;
 }
 
-void check_names_of(const char *path, uint64_t samples, uint64_t size)
+void check_recording(const char *path, uint64_t samples, uint64_t size, bool judges_stacks)
 {
 	struct stat status;
 
 	if (samples >= FEWEST_CHECKED_SAMPLES && size <= LARGEST_CHECKED_SIZE &&
 	    stat(path, &status) == 0 && S_ISREG(status.st_mode))
-		error_destroy(check_names(path));
+		error_destroy(check(path, judges_stacks));
 }

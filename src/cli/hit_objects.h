@@ -12,5 +12,6 @@ struct hit_objects {
 /* Reads the input, which must be open. Callers in stacks count too. */
 FALLIBLE hit_objects_find(struct input *input, struct hit_objects *hit);
 
-/* Says which names a recording that has just been made will lack. Never fails. */
-void check_names_of(const char *path, uint64_t samples, uint64_t size);
+/* Says which names a recording that has just been made will lack, and if asked, which stacks were
+ * cut. Never fails. */
+void check_recording(const char *path, uint64_t samples, uint64_t size, bool judges_stacks);

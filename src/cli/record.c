@@ -6,7 +6,9 @@
 #include "cli/record_options.h"
 #include "cli/terminal.h"
 #include "perfdata/writer_zstd.h"
+#include "pipeline/live_unwinder.h"
 #include "views/attr_text.h"
+#include "views/stack_quality.h"
 
 #define SETTINGS record_settings
 struct record_settings {
@@ -133,6 +135,20 @@ static void summarize(const struct recorder_options *recorder,
 		       tally->throttles, tally->throttles == 1 ? "" : "s");
 }
 
+static void summarize_unwinding(const struct live_outcome *outcome, uint64_t samples,
+				const struct notices *notices)
+{
+	if (outcome->dropped_samples)
+		notice(notices,
+		       "dropped %" PRIu64
+		       " samples (%.1f%%) because unwinding fell too far behind: "
+		       "sample less often, or leave the recorder a free CPU",
+		       outcome->dropped_samples,
+		       100.0 * (double)outcome->dropped_samples /
+			       (double)(outcome->dropped_samples + samples));
+	stack_quality_explain(outcome->stacks, outcome->objects, outcome->events, notices);
+}
+
 static struct error *run(struct invocation *call)
 {
 	CLEANUP(settings_deinit) struct record_settings settings = { .recorder.path = "perf.data" };
@@ -140,6 +156,7 @@ static struct error *run(struct invocation *call)
 	struct capture_options *capture = &recorder->capture;
 	AUTO(pmus) *pmus = NULL;
 	CLEANUP(requests_deinit) struct requests requests = { 0 };
+	AUTO(live_unwinder) *unwinder = NULL;
 	struct recording_summary summary;
 
 	TRY(options_parse(call, &settings));
@@ -159,10 +176,18 @@ static struct error *run(struct invocation *call)
 		capture->watcher =
 			(struct attr_watcher){ settings.verbosity > 1 ? show_attr : show_name,
 					       pmus };
+	TRY(live_unwinder_create(capture->sampling.user_registers, &unwinder));
+	recorder->unwinder = live_unwinder_stage(unwinder);
 	TRY(recorder_run(recorder, pmus, &requests, &summary));
+
+	const struct live_outcome unwound = live_unwinder_outcome(unwinder);
+
+	summary.tally.samples -= unwound.dropped_samples;
 	summarize(recorder, &summary);
+	summarize_unwinding(&unwound, summary.tally.samples, capture->notices);
 	if (!settings.quiet && !output_is_stdout(recorder->path))
-		check_names_of(recorder->path, summary.tally.samples, summary.sizes.records);
+		check_recording(recorder->path, summary.tally.samples, summary.sizes.records,
+				!unwound.was_started);
 	call->status = summary.exit_status;
 	return NULL;
 }
@@ -172,6 +197,7 @@ const struct command record_command = {
 	.summary = "Sample a command, running processes or the whole machine into perf.data",
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
 	.examples = "brisk record -g -- ./program\n"
+		    "brisk record --call-graph unwind -- ./program-without-frame-pointers\n"
 		    "brisk record -F 99 -g -p 1234 -- sleep 30\n"
 		    "brisk record -a -z -o machine.data -- sleep 10\n"
 		    "brisk record -e sched:sched_switch --filter 'prev_state == 2' -a -g\n"

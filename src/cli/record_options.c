@@ -223,7 +223,8 @@ const struct option_spec capture_options[] = {
 	OPTION('g', NULL, NULL, want_call_graph, sampling.call_graph,
 	       "take stacks, by frame pointers unless --call-graph says otherwise"),
 	OPTION(0, "call-graph", "MODE", set_call_graph, sampling.call_graph,
-	       "how to take stacks: fp[,DEPTH][,defer], dwarf[,BYTES] or lbr"),
+	       "how to take stacks: fp[,DEPTH][,defer], unwind[,BYTES] (needs no frame pointers), "
+	       "dwarf[,BYTES] or lbr"),
 	OPTION_FLAG(0, "kernel-callchains", sampling.no_user_frames,
 		    "keep only the kernel's frames"),
 	OPTION_FLAG(0, "user-callchains", sampling.no_kernel_frames,

@@ -1,12 +1,10 @@
 #include "object/cfi.h"
 
-#include <stdatomic.h>
-
 #include "object/cfi_program.h"
 #include "object/internal.h"
 
 enum {
-	ENTRY_CODE_SIZE = 96, /* the dynamic loader's, which has no symbol once it is stripped */
+	ENTRY_CODE_SIZE = 96, /* at most; the dynamic loader's is often stripped of its symbols */
 };
 
 /* By segments, since a program need not have sections. Up to the segment's end. */
@@ -49,7 +47,7 @@ static bool adopt_linkers_table(const struct object_contents *contents, struct c
 	return false;
 }
 
-static struct error *open_eh_frame(struct object_contents *contents, struct cfi_table *table)
+static struct error *open_eh_frame(const struct object_contents *contents, struct cfi_table *table)
 {
 	const struct elf_file *image = contents->files.image;
 
@@ -64,9 +62,11 @@ static struct error *open_eh_frame(struct object_contents *contents, struct cfi_
 							     section->header.sh_addr, false });
 }
 
-static struct error *open_debug_frame(struct object_contents *contents, struct cfi_table *table)
+static struct error *open_debug_frame(const struct object_contents *contents,
+				      struct cfi_table *table)
 {
-	const struct elf_file *const files[] = { contents->files.image, contents->files.debug };
+	const struct elf_file *const files[] = { contents->files.image, contents->files.debug,
+						 contents->files.dwarf };
 
 	for (size_t i = 0; i < COUNT_OF(files) && !table->count; i++) {
 		struct cfi_section section = { .is_debug_frame = true };
@@ -84,22 +84,20 @@ static struct error *open_debug_frame(struct object_contents *contents, struct c
 
 /* A table that cannot be opened stays empty, and stacks that need it are counted as cut. */
 static const struct cfi_table *require(struct object *object, struct lazy_cfi_table *lazy,
-				       struct error *(*open)(struct object_contents *,
+				       struct error *(*open)(const struct object_contents *,
 							     struct cfi_table *))
 {
-	if (likely(atomic_load_explicit(&lazy->is_open, memory_order_acquire)))
-		return &lazy->table;
-	pthread_mutex_lock(&object->lock);
-	if (!lazy->is_open)
+	if (once_begin(&lazy->opening)) {
 		error_destroy(open(&object->contents, &lazy->table));
-	atomic_store_explicit(&lazy->is_open, true, memory_order_release);
-	pthread_mutex_unlock(&object->lock);
+		once_end(&lazy->opening);
+	}
 	return &lazy->table;
 }
 
 static bool has_files(struct object *object)
 {
-	if (object->spec.kind != OBJECT_FILE && object->spec.kind != OBJECT_VDSO)
+	if (object_is_jit(object) ||
+	    (object->spec.kind != OBJECT_FILE && object->spec.kind != OBJECT_VDSO))
 		return false;
 	object_load(object);
 	return object->contents.layout.segments.count && !object->is_disowned;
@@ -123,8 +121,23 @@ bool object_find_cfi(struct object *object, uint64_t offset, struct cfi_row *row
 		find_row(require(object, &tables->debug_frame, open_debug_frame), address, row));
 }
 
-static struct code_view view_image(const struct elf_file *image, uint64_t address)
+static bool is_entry_code(struct object *object, uint64_t offset, uint64_t address)
 {
+	const uint64_t entry = object->contents.files.image->header.e_entry;
+
+	if (!entry || address - entry >= ENTRY_CODE_SIZE)
+		return false;
+
+	const struct symbol_match match = object_find_symbol(object, offset);
+
+	return !match.symbol || address - match.offset == entry ||
+	       strcmp(symbol_name(object, match.symbol), "_dl_start_user") == 0;
+}
+
+static struct code_view view_image(struct object *object, uint64_t offset, uint64_t address)
+{
+	const struct elf_file *image = object->contents.files.image;
+
 	vector_for_each(section, &image->sections) {
 		const uint64_t at = address - section->header.sh_addr;
 		struct code_view view = { CODE_PLAIN, elf_section_bytes(image, section), at };
@@ -133,7 +146,7 @@ static struct code_view view_image(const struct elf_file *image, uint64_t addres
 			continue;
 		if (starts_with(section->name, ".plt") || strcmp(section->name, ".iplt") == 0)
 			view.kind = CODE_STUBS;
-		else if (image->header.e_entry && address - image->header.e_entry < ENTRY_CODE_SIZE)
+		else if (is_entry_code(object, offset, address))
 			view.kind = CODE_ENTRY;
 		return view;
 	}
@@ -145,13 +158,13 @@ struct code_view object_view_code(struct object *object, uint64_t offset)
 	const struct object_contents *contents = &object->contents;
 	uint64_t address;
 
-	if (object->spec.kind == OBJECT_ANONYMOUS || object_is_jit(object))
-		return (struct code_view){ .kind = object->spec.pid ? CODE_JIT : CODE_NONE };
-	if (starts_with(object_path(object), "/memfd:"))
+	if (object_is_jit(object))
 		return (struct code_view){ .kind = CODE_JIT };
+	if (object->spec.kind == OBJECT_ANONYMOUS)
+		return (struct code_view){ .kind = CODE_NONE };
 	if (!has_files(object) || !contents->files.image)
 		return (struct code_view){ .kind = CODE_UNSEEN };
 	if (!layout_to_address(&contents->layout, offset, &address))
 		return (struct code_view){ .kind = CODE_NONE };
-	return view_image(contents->files.image, address);
+	return view_image(object, offset, address);
 }

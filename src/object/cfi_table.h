@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/once.h"
 #include "base/vector.h"
 #include "object/cfi_entries.h"
 #include "object/elf_contents.h"
@@ -25,7 +26,7 @@ struct cfi_table {
 /* An object's tables, each opened on first use. Zeroed means that neither has been. */
 struct cfi_tables {
 	struct lazy_cfi_table {
-		_Atomic bool is_open;
+		struct once opening;
 		struct cfi_table table;
 	} eh_frame, debug_frame;
 };

@@ -1,4 +1,5 @@
 /* The names of programs, libraries and the vdso. */
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
@@ -76,15 +77,31 @@ static void find_unmarked_file(struct object *object, struct search *search)
 	obstacle_note(obstacle, was_kept ? OBSTACLE_CONTENTS_CHANGED : OBSTACLE_FILE_NEWER, NULL);
 }
 
+static void borrow_file(struct object *object, struct search *search)
+{
+	const struct object_options *options = &object->objects->options;
+	const int fd = options->lend ? options->lend(options->lender, &object->spec) : -1;
+	char path[sizeof("/proc/self/fd/2147483647")];
+
+	if (fd < 0)
+		return;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	search_path(search, path, &object->contents.obstacle);
+}
+
 void find_files(struct object *object)
 {
 	struct search search = search_for(object);
 	const char *path = object_path(object);
 
+	borrow_file(object, &search);
+
 	/* Names such as [vsyscall] are no files. */
-	if (path[0] != '[' && object->build_id.size)
+	const bool needs_path = path[0] != '[' && !search.files->image;
+
+	if (needs_path && object->build_id.size)
 		search_path(&search, path, &object->contents.obstacle);
-	else if (path[0] != '[')
+	else if (needs_path)
 		find_unmarked_file(object, &search);
 	search_copies(&search, path);
 }

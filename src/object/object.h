@@ -52,6 +52,10 @@ struct object_options {
 	time_t recorded_by;
 	long recorded_by_ns; /* past that second */
 	bool trusts_others;  /* to have written the files that name JIT code */
+	bool is_offline;     /* debuginfod is not asked for programs or symbols */
+	/* Optional: a descriptor of the object's file, which stays the lender's, or -1. */
+	int (*lend)(void *lender, const struct object_spec *spec);
+	void *lender;
 };
 
 struct code_log;

@@ -42,6 +42,7 @@ static FALLIBLE set_places(struct objects *objects)
 	AUTO_FREE char *usual = store_default_folder();
 
 	objects->places.root = "";
+	objects->places.is_offline = objects->options.is_offline;
 	if (!symfs) {
 		objects->places.cache = usual;
 		return keep_string(&objects->arena, &objects->places.cache);

@@ -230,7 +230,7 @@ static void try_names(struct search *search, const char *path)
 
 void search_served_dwarf(struct search *search)
 {
-	if (!object_files_with_dwarf(search->files))
+	if (!search->places->is_offline && !object_files_with_dwarf(search->files))
 		consider(search, NULL, debuginfod_open(&search->build_id, SERVED_DEBUG_FILE));
 }
 
@@ -252,7 +252,7 @@ void search_copies(struct search *search, const char *path)
 		try_build_id_lengths(search);
 	if (path[0] != '[')
 		try_names(search, path);
-	if (!files->image)
+	if (!files->image && !search->places->is_offline)
 		consider(search, NULL, debuginfod_open(&search->build_id, SERVED_PROGRAM));
 	if (!elf_richness(object_files_richest(files)))
 		search_served_dwarf(search);

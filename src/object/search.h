@@ -14,6 +14,7 @@ struct search_places {
 	const char *root;  /* before every absolute path: the --symfs folder, or "" */
 	bool is_flat;	   /* files lie directly in the root, under their base names */
 	const char *cache; /* perf's build-id cache; may be null */
+	bool is_offline;
 };
 
 /* Zeroed means that nothing was found. */

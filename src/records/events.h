@@ -23,6 +23,7 @@ struct event {
 	const char *name; /* null until the recording gives one, or one is made up */
 	const char *unit; /* may be null */
 	double scale;
+	bool unwinds_live;    /* while recording: its stack copies are not for the file */
 	VECTOR(uint64_t) ids; /* one for each descriptor that the recorder opened */
 
 	/* A group's members follow its leader in the list. */

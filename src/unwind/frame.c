@@ -47,6 +47,19 @@ static enum step evaluate(const struct frame_registers *frame, const struct cfi_
 	return STEP_TAKEN;
 }
 
+/*
+ * Compilers do not tell when an epilogue has popped a register. But its slot is then below the
+ * stack pointer or, if it is reckoned from a frame pointer that was popped too, above the frame.
+ */
+static bool was_restored(const struct cfi_row *row, uint8_t number, uint64_t slot, uint64_t cfa,
+			 const struct stack_copy *copy)
+{
+	if (number == row->return_column || row->is_signal_frame)
+		return false;
+	return slot < copy->start ||
+	       (slot >= cfa && row->registers[number].kind == CFI_SAVED_AT_EXPRESSION);
+}
+
 static enum step recover(const struct frame_registers *frame, const struct cfi_row *row,
 			 uint8_t number, uint64_t cfa, const struct stack_copy *copy,
 			 uint64_t *value)
@@ -61,9 +74,7 @@ static enum step recover(const struct frame_registers *frame, const struct cfi_r
 	if (outcome != STEP_TAKEN ||
 	    (rule->kind != CFI_SAVED_AT_OFFSET && rule->kind != CFI_SAVED_AT_EXPRESSION))
 		return outcome;
-	/* Compilers do not tell when an epilogue has popped a register, but its slot is then free.
-	 */
-	if (*value < copy->start && number != row->return_column)
+	if (was_restored(row, number, *value, cfa, copy))
 		return read_register(frame, number, 0, value);
 	return stack_copy_read(copy, *value, value) ? STEP_TAKEN : STEP_OFF_COPY;
 }

@@ -63,6 +63,10 @@ static enum rule_kind infer_row(const struct convention *convention, struct loca
 {
 	const struct code_view code = object_view_code(at.object, at.offset);
 
+	if (is_signal_return(&convention->signal_return, &code)) {
+		*row = signal_row(convention);
+		return RULE_NEEDS_ROW;
+	}
 	switch (code.kind) {
 	case CODE_NONE:
 		return RULE_NOT_CODE;
@@ -80,13 +84,8 @@ static enum rule_kind infer_row(const struct convention *convention, struct loca
 	case CODE_PLAIN:
 		break;
 	}
-	if (is_signal_return(&convention->signal_return, &code))
-		*row = signal_row(convention);
-	else if (starts_function(at))
-		*row = frameless_row(convention, 0);
-	else
-		return RULE_NO_INFO;
-	return RULE_NEEDS_ROW;
+	*row = frameless_row(convention, 0);
+	return starts_function(at) ? RULE_NEEDS_ROW : RULE_NO_INFO;
 }
 
 static bool to_words(int64_t bytes, int bits, uint32_t *words)

@@ -1,5 +1,6 @@
 #include "unwind/unwinder.h"
 
+#include "records/stack_copy.h"
 #include "unwind/chain_end.h"
 #include "unwind/walk.h"
 
@@ -38,40 +39,45 @@ static struct words finished_chain(const struct unwinder *unwinder)
 			       false };
 }
 
-/* The kernel copies less than was asked for only if it comes to a page that is not there. */
-static enum stack_end meaning_of_exhaustion(const struct record *record,
-					    const struct sample_details *details)
+/* Starts a chain with the sample's kernel frames, and makes room for `depth` of user space. */
+static struct error *begin_user_part(struct unwinder *unwinder, struct words chain, size_t depth)
 {
-	if (misc_stack_end(record->misc))
-		return misc_stack_end(record->misc);
-	return details->user_stack.size <
-			       load_u64(record->bytes + details->user_stack_offset, false)
-		       ? STACK_NOT_COPIED
-		       : STACK_COPY_TOO_SMALL;
+	const size_t kernel_part = find_user_part(chain);
+
+	unwinder->chain.count = 0;
+	TRY(vector_reserve(&unwinder->chain, kernel_part + 1 + depth));
+	append(unwinder, chain, 0, kernel_part);
+	return vector_push(&unwinder->chain, PERF_CONTEXT_USER);
+}
+
+/* What cannot be unwound should at least not have an empty stack. */
+static struct error *keep_leaf(struct unwinder *unwinder, const struct record *record,
+			       struct sample *sample)
+{
+	sample->stack_end = STACK_UNKNOWN_ARCH;
+	if (sample->callchain.count || record_cpumode(record) != PERF_RECORD_MISC_USER)
+		return NULL;
+	TRY(begin_user_part(unwinder, sample->callchain, 1));
+	TRY(vector_push(&unwinder->chain, sample->ip));
+	sample->callchain = finished_chain(unwinder);
+	return NULL;
 }
 
 static struct error *unwind_copy(struct unwinder *unwinder, const struct record *record,
 				 uint32_t space, struct sample *sample)
 {
-	const struct sample_details *details = sample->details;
+	const struct registers *registers = &sample->details->user_registers;
 	const struct convention *convention = unwinder->book.convention;
-	const size_t kernel_part = find_user_part(sample->callchain);
-	struct walk_input input = { space, .stack = details->user_stack };
+	struct walk_input input = { space, .stack = sample->details->user_stack };
 	size_t depth;
 
-	if (details->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE)
+	if (registers->abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return NULL; /* a kernel thread */
-	if (!convention || record->swapped ||
-	    details->user_registers.abi != PERF_SAMPLE_REGS_ABI_64 ||
-	    !frame_from_sample(&input.leaf, convention, &details->user_registers)) {
-		sample->stack_end = STACK_UNKNOWN_ARCH;
-		return NULL;
-	}
-	input.when_exhausted = meaning_of_exhaustion(record, details);
-	unwinder->chain.count = 0;
-	TRY(vector_reserve(&unwinder->chain, kernel_part + 1 + walk_most_frames(&input)));
-	append(unwinder, sample->callchain, 0, kernel_part);
-	unwinder->chain.items[unwinder->chain.count++] = PERF_CONTEXT_USER;
+	if (!convention || record->swapped || registers->abi != PERF_SAMPLE_REGS_ABI_64 ||
+	    !frame_from_sample(&input.leaf, convention, registers))
+		return keep_leaf(unwinder, record, sample);
+	input.when_exhausted = stack_copy_exhaustion(record, sample->details);
+	TRY(begin_user_part(unwinder, sample->callchain, walk_most_frames(&input)));
 	sample->stack_end = walk_stack(&unwinder->book, &input,
 				       unwinder->chain.items + unwinder->chain.count, &depth);
 	unwinder->chain.count += depth;

@@ -82,7 +82,7 @@ static void add_modules(struct text *line, const struct stack_tally *tally,
 			const struct objects *objects, enum stack_end end)
 {
 	AUTO_FREE struct culprit *culprits = calloc(tally->by_object.count + 1, sizeof(*culprits));
-	size_t count = 0, listed = 0;
+	size_t count = 0;
 
 	if (!culprits)
 		return;
@@ -92,15 +92,15 @@ static void add_modules(struct text *line, const struct stack_tally *tally,
 				(struct culprit){ object_short_name(objects_at(objects, i)),
 						  tally->by_object.items[i].of[end] };
 	count = rank_culprits(culprits, count);
-	for (; listed < MIN(count, LISTED_MODULES); listed++) {
-		if (listed && culprits[listed].stacks < tally->all.of[end] / 20)
-			break;
-		text_add(line, listed ? ", " : " (");
-		text_add_name(line, culprits[listed].name, 0);
+	while (count > 1 && culprits[count - 1].stacks < tally->all.of[end] / 20)
+		count--;
+	for (size_t i = 0; i < MIN(count, LISTED_MODULES); i++) {
+		text_add(line, i ? ", " : " (");
+		text_add_name(line, culprits[i].name, 0);
 	}
-	if (listed < count)
-		text_printf(line, " and %zu more", count - listed);
-	text_add(line, listed ? ")" : "");
+	if (count > LISTED_MODULES)
+		text_printf(line, " and %zu more", count - LISTED_MODULES);
+	text_add(line, count ? ")" : "");
 }
 
 static void add_copy_advice(struct text *line, const struct events *events)
