@@ -15,8 +15,7 @@ struct capture {
 	struct rings rings;
 	struct kernel_maps kernel_maps;
 	struct identities identities;
-	struct tally tally;
-	uint64_t reported_overflows; /* the part of tally.lost that LOST records told of */
+	struct capture_tally tally;
 };
 
 /* Looks at records on their way to another sink. */
@@ -123,7 +122,7 @@ const struct events *capture_events(const struct capture *capture)
 	return &capture->events;
 }
 
-const struct tally *capture_tally(const struct capture *capture)
+const struct capture_tally *capture_tally(const struct capture *capture)
 {
 	return &capture->tally;
 }
@@ -141,7 +140,7 @@ struct error *capture_list_files(const struct capture *capture, struct features 
 	return NULL;
 }
 
-static void count_sample(struct tally *tally, uint64_t time)
+static void count_sample(struct capture_tally *tally, uint64_t time)
 {
 	tally->samples++;
 	if (time && (time < tally->first_time || !tally->first_time))
@@ -169,7 +168,7 @@ static struct error *inspect_record(struct capture *capture, uint8_t *bytes)
 		if (!sideband_decode(&record, &event->attr, &decoded))
 			break;
 		capture->tally.lost += decoded.lost.count;
-		capture->reported_overflows += record.type == RECORD_LOST ? decoded.lost.count : 0;
+		capture->tally.overflows += record.type == RECORD_LOST ? decoded.lost.count : 0;
 		break;
 	case RECORD_MMAP2:
 		if (!capture->options->no_build_ids &&
@@ -198,7 +197,10 @@ static struct error *describe_existing(struct capture *capture, const struct sin
 		.sink = &(struct sink){ inspect, &(struct inspection){ capture, sink } },
 	};
 
-	TRY(kernel_maps_describe(&capture->kernel_maps, existing.attr, sink));
+	TRY(kernel_maps_describe(&capture->kernel_maps, existing.attr,
+				 !capture->options->no_build_ids &&
+					 !capture->options->sampling.no_mmap_build_ids,
+				 sink));
 	if (capture->options->existing == DESCRIBE_NO_PROCESSES)
 		return NULL;
 	return existing_describe(&existing, capture->scope);
@@ -289,6 +291,6 @@ struct error *capture_stop(struct capture *capture, const struct sink *sink)
 	TRY(capture_drain(capture, sink));
 	vector_for_each(counter, &capture->counters)
 		overflows += add_losses(capture, counter, &records);
-	capture->tally.lost += overflows - MIN(overflows, capture->reported_overflows);
+	capture->tally.lost += overflows - MIN(overflows, capture->tally.overflows);
 	return sink_take_text(sink, &records);
 }

@@ -27,9 +27,10 @@ struct capture_options {
 };
 
 /* Of the records that were handed out so far. */
-struct tally {
+struct capture_tally {
 	uint64_t samples;
 	uint64_t lost;	    /* records that found their ring full, or that the PMU dropped */
+	uint64_t overflows; /* those of them that LOST records told of */
 	uint64_t throttles; /* times that the kernel paused an event for sampling too fast */
 	uint64_t first_time, last_time; /* of the samples */
 };
@@ -44,7 +45,7 @@ DEFINE_AUTO(capture)
 
 /* As the kernel accepted them, with their names, ids and groups. */
 const struct events *capture_events(const struct capture *capture);
-const struct tally *capture_tally(const struct capture *capture);
+const struct capture_tally *capture_tally(const struct capture *capture);
 /* Sets FEATURE_BUILD_ID to the files seen so far. The paths live as long as the capture. */
 FALLIBLE capture_list_files(const struct capture *capture, struct features *features);
 

@@ -196,11 +196,13 @@ struct error *kernel_maps_read(struct kernel_maps *maps, const char *root)
 }
 
 struct error *kernel_maps_describe(const struct kernel_maps *maps, const struct attr *attr,
-				   const struct sink *sink)
+				   bool with_build_ids, const struct sink *sink)
 {
 	AUTO_TEXT records = { 0 };
 
 	vector_for_each(map, maps) {
+		/* The header has the id too, but a file that is cut short loses its header's. */
+		const bool has_id = with_build_ids && map->file.build_id.size;
 		char path[PATH_MAX];
 
 		/* For the kernel, the name ends in a symbol and the offset is that symbol's
@@ -209,12 +211,14 @@ struct error *kernel_maps_describe(const struct kernel_maps *maps, const struct 
 			 map->reference ? map->reference : "");
 		sideband_encode(&records,
 				&(struct sideband){
-					.type = RECORD_MMAP,
-					.misc = PERF_RECORD_MISC_KERNEL,
+					.type = has_id ? RECORD_MMAP2 : RECORD_MMAP,
+					.misc = PERF_RECORD_MISC_KERNEL |
+						(has_id ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0),
 					.mmap = { .pid = NO_ID,
 						  .start = map->start,
 						  .length = map->length,
 						  .page_offset = map->reference ? map->start : 0,
+						  .build_id = map->file.build_id,
 						  .path = slice_of(path) } },
 				attr);
 	}

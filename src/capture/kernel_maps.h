@@ -21,5 +21,5 @@ struct kernel_maps {
 FALLIBLE kernel_maps_read(struct kernel_maps *maps, const char *root);
 /* As MMAP records with the trailer of `attr`. */
 FALLIBLE kernel_maps_describe(const struct kernel_maps *maps, const struct attr *attr,
-			      const struct sink *sink);
+			      bool with_build_ids, const struct sink *sink);
 void kernel_maps_deinit(struct kernel_maps *maps);

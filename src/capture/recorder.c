@@ -236,7 +236,7 @@ static bool is_over(struct recorder *recorder)
 
 static struct error *finish(struct recorder *recorder)
 {
-	const struct tally *tally = capture_tally(recorder->capture);
+	const struct capture_tally *tally = capture_tally(recorder->capture);
 	struct features *features = &recorder->features;
 
 	TRY(capture_stop(recorder->capture, &recorder->sink));
@@ -313,6 +313,7 @@ struct error *recorder_run(const struct recorder_options *options, struct pmus *
 		output_revert(&recorder.output);
 		return error;
 	}
+	output_commit(&recorder.output);
 	error = record(&recorder);
 	if (error && !recorder.output.is_stream)
 		error = error_set_hint(error,

@@ -22,7 +22,7 @@ struct recorder_options {
 };
 
 struct recording_summary {
-	struct tally tally;
+	struct capture_tally tally;
 	struct writer_sizes sizes;
 	int exit_status; /* the workload's, unless it was we who had it end */
 };

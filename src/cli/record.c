@@ -110,7 +110,7 @@ static void summarize(const struct recorder_options *recorder,
 		      const struct recording_summary *summary)
 {
 	const struct notices *notices = recorder->capture.notices;
-	const struct tally *tally = &summary->tally;
+	const struct capture_tally *tally = &summary->tally;
 	const struct writer_sizes *sizes = &summary->sizes;
 	AUTO_TEXT size = { 0 };
 
@@ -123,11 +123,11 @@ static void summarize(const struct recorder_options *recorder,
 	       output_is_stdout(recorder->path) ? "standard output" : recorder->path,
 	       text_string(&size));
 	if (tally->lost)
-		notice(notices,
-		       "lost %" PRIu64 " samples (%.1f%%) to full buffers: make them larger with "
-		       "-m, or sample less often",
+		notice(notices, "lost %" PRIu64 " samples (%.1f%%)%s sample less often",
 		       tally->lost,
-		       100.0 * (double)tally->lost / (double)(tally->lost + tally->samples));
+		       100.0 * (double)tally->lost / (double)(tally->lost + tally->samples),
+		       tally->overflows ? " to full buffers: make them larger with -m, or"
+					: ", which the kernel could not take or store:");
 	if (tally->throttles)
 		notice(notices,
 		       "the kernel paused sampling %" PRIu64

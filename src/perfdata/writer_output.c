@@ -79,6 +79,22 @@ static struct error *open_existing(struct output *output, const struct stat *see
 	return NULL;
 }
 
+static struct error *set_aside(struct output *output, const char *old_path)
+{
+	struct stat status;
+	char *path = NULL;
+
+	if (lstat(old_path, &status) != 0 || S_ISDIR(status.st_mode))
+		return NULL;
+	if (asprintf(&path, "%s.%d", old_path, getpid()) < 0)
+		return &error_no_memory;
+	if (renameat2(AT_FDCWD, old_path, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
+		output->older_path = path;
+	else
+		free(path);
+	return NULL;
+}
+
 static struct error *keep_as_old(struct output *output)
 {
 	char *old_path = NULL;
@@ -88,11 +104,16 @@ static struct error *keep_as_old(struct output *output)
 
 	AUTO_FREE char *owned = old_path;
 
-	if (rename(output->name, old_path) != 0)
+	TRY(set_aside(output, old_path));
+	if (rename(output->name, old_path) != 0) {
+		const int code = errno;
+
+		if (output->older_path)
+			rename(output->older_path, old_path);
 		return error_set_hint(
-			error_from_errno(errno, "cannot keep %s as %s", output->name, old_path),
+			error_from_errno(code, "cannot keep %s as %s", output->name, old_path),
 			"name another file with -o");
-	unlink(output->name); /* rename() does nothing if both were links to one file */
+	}
 	output->old_path = TAKE(owned);
 	return NULL;
 }
@@ -128,10 +149,20 @@ void output_revert(const struct output *output)
 		rename(output->old_path, output->name);
 	else if (output->is_new)
 		unlink(output->name);
+	if (output->old_path && output->older_path)
+		rename(output->older_path, output->old_path);
+}
+
+void output_commit(struct output *output)
+{
+	if (output->older_path)
+		unlink(output->older_path);
+	free(TAKE(output->older_path));
 }
 
 void output_deinit(struct output *output)
 {
+	output_commit(output);
 	if (output->name)
 		close_indirect(&output->fd);
 	free(output->old_path);

@@ -11,9 +11,11 @@
 struct output {
 	const char *name; /* for messages */
 	int fd;
-	bool is_stream; /* a pipe or a device, which gets perf's pipe format */
-	bool is_new;	/* the file was made for this recording */
-	char *old_path; /* where an earlier file was moved, or null */
+	bool is_stream;	  /* a pipe or a device, which gets perf's pipe format */
+	bool is_new;	  /* the file was made for this recording */
+	char *old_path;	  /* where an earlier file was moved, or null */
+	char *older_path; /* where what had that name waits until the recording has begun, or null
+			   */
 };
 
 /* Whether the path stands for standard output. */
@@ -21,6 +23,8 @@ bool output_is_stdout(const char *path);
 
 /* "-" is standard output. An earlier file is kept as PATH.old. `path` must outlive the output. */
 FALLIBLE output_open(struct output *output, const char *path);
+/* The recording has begun, so the file before the earlier one can go. */
+void output_commit(struct output *output);
 /* For a recording that never began: removes the file, and puts the earlier one back. */
 void output_revert(const struct output *output);
 void output_deinit(struct output *output);

@@ -298,7 +298,8 @@ class Flags(recorder.TestCase):
                                       ("no", False, False)):
             record(f"--synth={what}", "-p", os.getpid(), "true")
             text = read("perf", "script", "--show-task-events", "--show-mmap-events", "-F", "tid")
-            self.assertEqual(("RECORD_COMM" in text, "RECORD_MMAP2" in text), (names, mappings))
+            self.assertEqual(("RECORD_COMM" in text, f"RECORD_MMAP2 {os.getpid()}" in text),
+                             (names, mappings))
 
     def test_the_recorder_alone_takes_the_real_time_priority(self):
         policies = "import os; print(*map(os.sched_getscheduler, (os.getppid(), 0)))"

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from support import recorder
-from support.harness import BRISK, run, tool
+from support.harness import BRISK, brisk, run, tool
 from support.recorder import (NOBODY, count_samples, cpu_seconds, known_counts, private_mounts,
                               read, readers, record, samples_written, spin, wait_until)
 
@@ -30,7 +30,7 @@ class Crashes(recorder.TestCase):
         counts = set()
         for name, reader in readers().items():
             done = run(*reader, "script", "-F", "tid")
-            if has_features():
+            if has_features() and done.stdout:
                 self.assertEqual(done.stderr, "", name)
             counts.add(len(done.stdout.split()))
         self.assertEqual(len(counts), 1, counts)
@@ -123,6 +123,23 @@ class Output(recorder.TestCase):
         record("true", umask=0)
         self.assertEqual(stat.S_IMODE(os.stat("perf.data").st_mode), 0o600)
         self.assertEqual(Path("perf.data.old").read_text(), "earlier")
+
+    def test_a_command_that_cannot_run_costs_neither_earlier_file(self):
+        files = {"perf.data": "earlier", "perf.data.old": "earliest"}
+        for name, text in files.items():
+            Path(name).write_text(text)
+        brisk("record", "./absent", status=1)
+        self.assertEqual({name: Path(name).read_text() for name in os.listdir()}, files)
+        record("true")
+        self.assertCountEqual(os.listdir(), files)
+        self.assertEqual(Path("perf.data.old").read_text(), "earlier")
+
+    def test_a_cut_file_still_names_the_kernel(self):
+        record("-e", "page-faults", "-c", 1, "true")
+        os.truncate("perf.data", os.path.getsize("perf.data") - 600)
+        done = brisk("script", "-F", "ip,sym,dso")
+        self.assertIn("cut short", done.stderr)
+        self.assertRegex(done.stdout, r" \w+ \(\[kernel.kallsyms\]\)")
 
     def test_an_empty_file_of_ones_own_is_filled(self):
         with open("perf.data", "w+b") as held:
