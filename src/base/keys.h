@@ -15,6 +15,7 @@ struct keys {
 
 /* A new key gets the number that keys_count() gave before. */
 FALLIBLE keys_intern(struct keys *keys, const void *key, size_t size, uint32_t *number);
+bool keys_find(const struct keys *keys, const void *key, size_t size, uint32_t *number);
 void keys_deinit(struct keys *keys);
 
 static inline size_t keys_count(const struct keys *keys)

@@ -53,15 +53,25 @@ void text_add_hex(struct text *text, uint64_t value, int width)
 		*--end = "0123456789abcdef"[value & 15];
 }
 
-static inline char defuse(char character)
+static void defuse(char *chars, size_t length)
 {
-	return (char)((uint8_t)character < ' ' || character == 0x7f ? '?' : character);
+	for (size_t i = 0; i < length; i++) {
+		const uint8_t byte = (uint8_t)chars[i];
+
+		if (likely(byte >= ' ' && byte <= '~'))
+			continue;
+		if (byte < 0x80)
+			chars[i] = '?';
+		/* U+0080 to U+009F, which terminals obey too. */
+		if (byte == 0xc2 && i + 1 < length && ((uint8_t)chars[i + 1] & 0xe0) == 0x80)
+			chars[i] = chars[i + 1] = '?';
+	}
 }
 
 void text_defuse_from(struct text *text, size_t start)
 {
-	for (size_t i = start; i < text->length; i++)
-		text->chars[i] = defuse(text->chars[i]);
+	if (start < text->length)
+		defuse(text->chars + start, text->length - start);
 }
 
 void text_add_name(struct text *text, const char *name, int width)
@@ -69,25 +79,40 @@ void text_add_name(struct text *text, const char *name, int width)
 	const size_t length = strlen(name);
 	char *end = text_open_field(text, length, width, ' ');
 
-	if (!end)
-		return;
+	if (end)
+		defuse(memcpy(end - length, name, length), length);
+}
 
-	char *copy = end - length;
+static bool starts_character(char byte)
+{
+	return ((uint8_t)byte & 0xc0) != 0x80;
+}
 
-	for (size_t i = 0; i < length; i++)
-		copy[i] = defuse(name[i]);
+size_t text_characters_from(const struct text *text, size_t start)
+{
+	size_t characters = 0;
+
+	for (size_t i = start; i < text->length; i++)
+		characters += starts_character(text->chars[i]);
+	return characters;
+}
+
+void text_cut_from(struct text *text, size_t start, size_t characters)
+{
+	for (size_t i = start; i < text->length; i++)
+		if (starts_character(text->chars[i]) && !characters--)
+			text->length = i;
 }
 
 void text_pad_from(struct text *text, size_t start, int width)
 {
-	const size_t length = text->length - start, size = (size_t)abs(width);
+	const size_t length = text->length - start, characters = text_characters_from(text, start);
+	const size_t blanks = (size_t)abs(width) - MIN(characters, (size_t)abs(width));
 
-	if (length >= size)
-		return;
-	text_repeat(text, ' ', size - length);
+	text_repeat(text, ' ', blanks);
 	if (width > 0 && !text->failed) {
-		memmove(text->chars + start + size - length, text->chars + start, length);
-		memset(text->chars + start, ' ', size - length);
+		memmove(text->chars + start + blanks, text->chars + start, length);
+		memset(text->chars + start, ' ', blanks);
 	}
 }
 

@@ -101,6 +101,9 @@ void text_add_name(struct text *text, const char *name, int width);
 /* The same, for what was added since the text was `start` long. */
 void text_defuse_from(struct text *text, size_t start);
 
+/* These three count in characters of UTF-8. */
+size_t text_characters_from(const struct text *text, size_t start);
+void text_cut_from(struct text *text, size_t start, size_t characters);
 /* Pads with blanks what was added since the text was `start` long. */
 void text_pad_from(struct text *text, size_t start, int width);
 void text_trim_end(struct text *text);

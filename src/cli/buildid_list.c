@@ -15,7 +15,7 @@ static const struct option_spec options[] = {
 	OPTIONS_END,
 };
 
-struct identities {
+struct file_list {
 	VECTOR_MEMBERS(struct file_identity);
 };
 
@@ -30,7 +30,7 @@ static int compare_identities(const void *first, const void *second)
 	return by_path ? by_path : memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_MAX_SIZE);
 }
 
-static struct error *find_hit_files(struct input *input, struct identities *files)
+static struct error *find_hit_files(struct input *input, struct file_list *files)
 {
 	const struct profile_query query = { .needs = NEEDS_CALLCHAIN,
 					     .max_stack = UINT32_MAX,
@@ -62,7 +62,7 @@ static struct error *list_recording(const struct buildid_list_settings *settings
 				    struct input *input)
 {
 	const struct features *features = &input->recording->features;
-	CLEANUP(free_indirect) struct identities files = { 0 };
+	CLEANUP(free_indirect) struct file_list files = { 0 };
 	char id[BUILD_ID_TEXT_SIZE];
 	AUTO_TEXT out = { 0 };
 

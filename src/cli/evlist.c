@@ -63,6 +63,8 @@ static struct error *run(struct invocation *call)
 	if (settings.groups && (settings.verbose || settings.frequency || settings.trace_fields))
 		return error_create("-g cannot be combined with -v, -F or --trace-fields");
 	TRY(input_open(&input));
+	if (settings.trace_fields)
+		TRY(input_load_tracepoints(&input));
 	vector_for_each(event, &input.recording->events) {
 		const size_t start = out.length;
 

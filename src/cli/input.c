@@ -96,6 +96,14 @@ static struct error *open_recording(struct input *input)
 	return NULL;
 }
 
+struct error *input_load_tracepoints(struct input *input)
+{
+	if (input->tracepoints)
+		return NULL;
+	return tracepoints_create(&input->recording->features, &input->recording->events,
+				  input->notices, &input->tracepoints);
+}
+
 static struct error *name_events(struct input *input)
 {
 	struct events *events = &input->recording->events;
@@ -105,7 +113,10 @@ static struct error *name_events(struct input *input)
 
 		if ((*event)->name)
 			continue;
-		tracepoints_add_name(input->tracepoints, *event, &name);
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT) {
+			TRY(input_load_tracepoints(input));
+			tracepoints_add_name(input->tracepoints, *event, &name);
+		}
 		if (!name.length)
 			TRY(attr_make_name(&(*event)->attr, input->pmus, &name));
 		TRY(text_status(&name));
@@ -166,8 +177,6 @@ struct error *input_open(struct input *input)
 	const struct features *features = &input->recording->features;
 
 	TRY(pmus_create_recorded(features, &input->pmus));
-	TRY(tracepoints_create(features, &input->recording->events, input->notices,
-			       &input->tracepoints));
 	TRY(name_events(input));
 	TRY(prepare_filter(input));
 	settings->names.hostname = features->hostname;
@@ -224,9 +233,9 @@ struct error *input_finish(struct input *input)
 
 	if (lost)
 		notice(input->notices,
-		       "%" PRIu64 " samples (%.1f%%) were lost while recording; a larger -m or a "
-		       "lower -F helps",
-		       lost, 100.0 * (double)lost / ((double)lost + (double)kept));
+		       "%" PRIu64 " samples (%.1f%%) were lost while recording; %sa lower -F helps",
+		       lost, 100.0 * (double)lost / ((double)lost + (double)kept),
+		       tally->lost_records ? "a larger -m or " : "");
 	if (tally->records[RECORD_THROTTLE])
 		notice(input->notices,
 		       "the kernel paused sampling %" PRIu64 " time%s because it was too fast, so "

@@ -30,7 +30,7 @@ struct input {
 	uint32_t workers;
 	struct recording *recording; /* in which every event has a name */
 	struct pmus *pmus;
-	struct tracepoints *tracepoints;
+	struct tracepoints *tracepoints; /* null until they are loaded */
 	struct objects *objects;
 	struct machine machine;
 	struct tally tally;
@@ -41,6 +41,8 @@ struct input {
 /* The input takes over the settings' filter, even if opening it fails or is never tried. */
 FALLIBLE input_open(struct input *input);
 void input_deinit(struct input *input);
+
+FALLIBLE input_load_tracepoints(struct input *input);
 
 /* If the settings ask for it. */
 FALLIBLE input_print_header(const struct input *input);

@@ -97,6 +97,13 @@ static struct error *dispatch(struct invocation *call)
 		return print_overview(STDERR_FILENO);
 	}
 
+	if (strcmp(call->argv[0], "-vv") == 0) {
+		static char *spelled_out[] = { "version", "--build-options", NULL };
+
+		call->argc = 2;
+		call->argv = spelled_out;
+	}
+
 	const char *name = call->argv[0];
 	const bool wants_help = is_any_of(name, "-h", "--help") || strcmp(name, "help") == 0;
 

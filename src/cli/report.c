@@ -174,6 +174,8 @@ static struct error *plan(struct report_settings *settings, const struct input *
 	}
 	settings->columns.children = view->children;
 	TRY(columns_choose(&view->columns, &settings->columns));
+	view->children |= memchr(view->columns.shown.ids, MEASURE_CHILDREN,
+				 view->columns.shown.count) != NULL;
 	view->filter = settings->query.filter = &settings->input.filter;
 	view->inlines = !settings->input.no_inlines;
 	settings->query.full_source_paths = settings->input.full_source_paths;
@@ -181,7 +183,11 @@ static struct error *plan(struct report_settings *settings, const struct input *
 	view->quiet = settings->input.quiet;
 	view->has_fields = settings->columns.fields;
 	view->workers = input->workers;
+	view->notices = input->notices;
 	settings->query.needs = report_needs(view);
+	if (settings->query.needs & NEEDS_CPU && !input_has(input, PERF_SAMPLE_CPU))
+		notice(input->notices,
+		       "the samples do not say which CPU they ran on; record with --sample-cpu");
 	return NULL;
 }
 

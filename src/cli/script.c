@@ -63,6 +63,8 @@ static void choose_records(struct script_settings *settings)
 
 static struct error *print_samples(struct script_settings *settings, struct input *input)
 {
+	TRY(input_load_tracepoints(input));
+
 	const struct script_input sources = { &input->recording->source, &input->machine,
 					      input->pmus, input->tracepoints };
 	AUTO(script) *script = NULL;
@@ -76,6 +78,11 @@ static struct error *print_samples(struct script_settings *settings, struct inpu
 	const struct consumer consumer = script_consumer(script);
 
 	TRY(input_run(input, &consumer));
+	if (!script_has_printed(script))
+		notice(input->notices,
+		       input->tally.records[RECORD_SAMPLE] ? "no sample of %s matches"
+							   : "%s has no samples",
+		       input->recording->source.name);
 	return input_finish(input);
 }
 

@@ -19,7 +19,7 @@ static const struct {
 	bool present;
 } build_options[] = {
 	{ "aio", false },    { "bpf", false },		{ "debuginfod", true },
-	{ "dwarf", true },   { "dwarf-unwind", false }, { "libelf", true },
+	{ "dwarf", true },   { "dwarf-unwind", true },	{ "libelf", true },
 	{ "libpfm4", true }, { "libtraceevent", true }, { "lzma", true },
 	{ "zstd", true },
 };

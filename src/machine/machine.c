@@ -274,7 +274,7 @@ struct error *machine_init(struct machine *machine, struct objects *objects,
 
 	*machine = (struct machine){ .objects = objects, .features = features };
 	TRY(rename_thread(machine, IDLE_TID, slice_of("swapper"), (struct moment){ 0 }));
-	return index_build_ids(machine);
+	return path_ids_add_header(&machine->path_ids, features);
 }
 
 void machine_deinit(struct machine *machine)
@@ -287,7 +287,7 @@ void machine_deinit(struct machine *machine)
 	vector_deinit(&machine->tasks);
 	vector_deinit(&machine->kernel);
 	index_deinit(&machine->tasks_by_id);
-	index_deinit(&machine->build_ids);
+	path_ids_deinit(&machine->path_ids);
 	spaces_deinit(&machine->spaces);
 	strings_deinit(&machine->comms);
 	jit_replay_deinit(&machine->jit);

@@ -8,6 +8,7 @@
 
 #include "base/intern.h"
 #include "machine/jit.h"
+#include "machine/path_ids.h"
 #include "machine/spaces.h"
 #include "object/object.h"
 #include "records/features.h"
@@ -58,7 +59,7 @@ struct task {
 struct machine {
 	struct objects *objects;
 	const struct features *features;
-	struct index build_ids; /* over the features' list, by path */
+	struct path_ids path_ids;
 	struct spaces spaces;
 	struct space_history kernel;
 	struct object *kernel_object;
@@ -86,8 +87,6 @@ FALLIBLE machine_apply(struct machine *machine, const struct sideband *record,
 		       struct moment moment);
 /* Makes the changes that JITs have logged for before a time, and tells when the next is due. */
 FALLIBLE machine_advance(struct machine *machine, uint64_t time, uint64_t *next);
-/* For a build id that arrives among the records, after the mapping that it is about. */
-void machine_learn_build_id(struct machine *machine, struct slice path, const struct build_id *id);
 
 /* Whether the header's list of build ids has the object. */
 bool machine_lists(const struct machine *machine, const struct object *object);

@@ -2,62 +2,18 @@
 
 #include <sys/mman.h>
 
-#include "base/hash.h"
 #include "object/jitdump.h"
-
-static bool is_guest(uint16_t cpumode)
-{
-	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
-}
-
-static const struct file_identity *find_identity(const struct machine *machine, struct slice path,
-						 bool of_guest)
-{
-	struct probe probe =
-		index_probe(&machine->build_ids, hash_bytes(path.chars, path.length, of_guest));
-
-	for (uint32_t i; probe_next(&probe, &i);) {
-		const struct file_identity *known = &machine->features->build_ids.items[i];
-
-		if (slice_equals(path, known->path) && is_guest(known->cpumode) == of_guest)
-			return known;
-	}
-	return NULL;
-}
 
 bool machine_lists(const struct machine *machine, const struct object *object)
 {
-	return find_identity(machine, slice_of(object_path(object)), object_is_guest(object));
-}
-
-struct error *index_build_ids(struct machine *machine)
-{
-	for (size_t i = 0; i < machine->features->build_ids.count; i++) {
-		const struct file_identity *identity = &machine->features->build_ids.items[i];
-		const struct slice path = slice_of(identity->path);
-		const bool of_guest = is_guest(identity->cpumode);
-
-		if (!find_identity(machine, path, of_guest))
-			TRY(index_add(&machine->build_ids,
-				      hash_bytes(path.chars, path.length, of_guest), i));
-	}
-	return NULL;
-}
-
-/* A kernel that was profiled with its vmlinux at hand is listed under that file's path. */
-static const struct file_identity *find_vmlinux(const struct machine *machine)
-{
-	vector_for_each(known, &machine->features->build_ids)
-		if (known->cpumode == PERF_RECORD_MISC_KERNEL && strstr(known->path, "vmlinux"))
-			return known;
-	return NULL;
+	return path_ids_in_header(&machine->path_ids, slice_of(object_path(object)),
+				  object_is_guest(object))
+		.size;
 }
 
 static struct build_id find_digest(const struct machine *machine, const char *label)
 {
-	const struct file_identity *known = find_identity(machine, slice_of(label), false);
-
-	return known ? known->build_id : (struct build_id){ 0 };
+	return path_ids_in_header(&machine->path_ids, slice_of(label), false);
 }
 
 static struct kept_copy find_kept_copy(const struct machine *machine,
@@ -84,18 +40,18 @@ static struct kept_copy find_kept_copy(const struct machine *machine,
 static struct error *intern(struct machine *machine, struct object_spec *spec,
 			    struct mapping *mapping)
 {
-	if (!spec->build_id.size) {
-		const struct file_identity *known =
-			find_identity(machine, spec->path, spec->is_guest);
+	const size_t objects_before = objects_count(machine->objects);
 
-		if (!known && spec->kind == OBJECT_KERNEL && !spec->is_guest)
-			known = find_vmlinux(machine);
-		if (known)
-			spec->build_id = known->build_id;
-		else if (!spec->is_guest)
-			spec->kept = find_kept_copy(machine, spec);
-	}
-	return objects_intern(machine->objects, spec, &mapping->object);
+	if (!spec->build_id.size)
+		spec->build_id = path_ids_in_header(&machine->path_ids, spec->path, spec->is_guest);
+	if (!spec->build_id.size && spec->kind == OBJECT_KERNEL && !spec->is_guest)
+		spec->build_id = machine->path_ids.vmlinux;
+	if (!spec->build_id.size && !spec->is_guest)
+		spec->kept = find_kept_copy(machine, spec);
+	TRY(objects_intern(machine->objects, spec, &mapping->object));
+	if (spec->build_id.size || objects_count(machine->objects) == objects_before)
+		return NULL;
+	return path_ids_follow(&machine->path_ids, spec->path, mapping->object);
 }
 
 static bool has_prefix(struct slice text, const char *prefix)
@@ -155,7 +111,7 @@ struct error *mapping_from_mmap(struct machine *machine, const struct mmap_recor
 {
 	struct object_spec spec = { .path = record->path,
 				    .build_id = record->build_id,
-				    .is_guest = is_guest(cpumode) };
+				    .is_guest = cpumode_is_guest(cpumode) };
 
 	*mapping = (struct mapping){ .start = record->start };
 	if (__builtin_add_overflow(record->start, record->length, &mapping->end))
@@ -194,14 +150,4 @@ struct error *mapping_from_ksymbol(struct machine *machine, const struct ksymbol
 	if (record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
 		return NULL;
 	return objects_intern(machine->objects, &spec, &mapping->object);
-}
-
-void machine_learn_build_id(struct machine *machine, struct slice path, const struct build_id *id)
-{
-	for (size_t i = 0; i < objects_count(machine->objects); i++) {
-		struct object *object = objects_at(machine->objects, i);
-
-		if (slice_equals(path, object_path(object)))
-			object_learn_build_id(object, id);
-	}
 }

@@ -10,6 +10,3 @@ FALLIBLE mapping_from_mmap(struct machine *machine, const struct mmap_record *re
 			   uint16_t cpumode, struct mapping *mapping);
 FALLIBLE mapping_from_ksymbol(struct machine *machine, const struct ksymbol_record *record,
 			      struct mapping *mapping);
-
-/* Fills machine->build_ids. */
-FALLIBLE index_build_ids(struct machine *machine);

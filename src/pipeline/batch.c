@@ -21,7 +21,7 @@ struct error *run_read(const struct run *run, bool swapped, uint8_t *buffer)
 	const struct origin *origin = &run->origin;
 	size_t got;
 
-	TRY(file_read_at(origin->fd, buffer, run->size, origin->offset, origin->path, &got));
+	TRY(file_read_at(run->fd, buffer, run->size, run->offset, origin->path, &got));
 	if (got < run->size || !holds_whole_records(buffer, got, swapped))
 		return origin_blame(*origin,
 				    error_create("the file changed while it was being read"));

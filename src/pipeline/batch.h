@@ -14,7 +14,9 @@ struct run {
 	uint64_t position; /* of its first record */
 	uint64_t floor;	   /* no record in it counts as older than this */
 	uint8_t *bytes;	   /* null until it is loaded */
-	size_t merged;	   /* bytes that the merge has taken */
+	int fd; /* to load it from, at `offset`; -1 if it has been in memory from the start */
+	uint64_t offset;
+	size_t merged; /* bytes that the merge has taken */
 };
 
 /* A record that was copied into a batch, and what the sequencer found out about it. */

@@ -146,7 +146,9 @@ static bool should_sequence(const struct pipeline *pipeline)
 {
 	if (pipeline->is_sequencing || pipeline->has_ended)
 		return false;
-	if (pipeline->options->workers == 1)
+	/* A build id changes an object for all time, so the samples before it must be done with. */
+	if (pipeline->options->workers == 1 ||
+	    (pipeline->sequencer.waiting_build_ids && sequencer_has_changes(&pipeline->sequencer)))
 		return !pipeline->queued;
 	return pipeline->queued < pipeline->queue_limit;
 }

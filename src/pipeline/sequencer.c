@@ -58,6 +58,7 @@ void sequencer_deinit(struct sequencer *sequencer)
 	vector_deinit(&sequencer->changes);
 	vector_deinit(&sequencer->runs);
 	amender_deinit(&sequencer->amender);
+	spill_deinit(&sequencer->spill);
 	error_destroy(sequencer->damage.error);
 }
 
@@ -98,6 +99,7 @@ static struct error *note_record(struct sequencer *sequencer, const struct item 
 		sequencer->tally->unknown_records++;
 	if (type == RECORD_LOST || type == RECORD_LOST_SAMPLES)
 		count_loss(sequencer->tally, item);
+	sequencer->waiting_build_ids += type == RECORD_BUILD_ID;
 	if (machine_cares_for(type) || type == RECORD_BUILD_ID)
 		return queue_change(sequencer, item);
 	return NULL;
@@ -110,10 +112,7 @@ static struct error *queue_run(struct sequencer *sequencer, const struct run *sc
 
 	TRY(allocated(run));
 	*run = *scanned;
-	if (run->origin.fd < 0) {
-		TRY(allocated(run->bytes = malloc(run->size)));
-		memcpy(run->bytes, bytes, run->size);
-	}
+	TRY(spill_keep(&sequencer->spill, run, bytes));
 	TRY(heap_push(&sequencer->runs, (struct heap_entry){ key, run->position, run }));
 	run = NULL;
 	return NULL;
@@ -200,29 +199,30 @@ bool sequencer_has_changes(const struct sequencer *sequencer)
 	       sequencer->next_jit_change < horizon(sequencer);
 }
 
-static bool learn_build_id(struct machine *machine, const struct record *record)
+static struct error *apply_change(struct sequencer *sequencer, struct machine *machine,
+				  const struct item *item)
 {
-	struct cursor bytes = cursor_over(record->bytes, record->size, record->swapped);
+	struct cursor bytes =
+		cursor_over(item->record.bytes, item->record.size, item->record.swapped);
 	struct file_identity identity;
+	struct sideband record;
 	struct slice path;
 
-	if (!file_identity_decode(&bytes, &identity, &path))
-		return false;
-	machine_learn_build_id(machine, path, &identity.build_id);
-	return true;
+	sequencer->waiting_build_ids -= item->record.type == RECORD_BUILD_ID;
+	if (item->event && sideband_decode(&item->record, &item->event->attr, &record))
+		return machine_apply(machine, &record, item->moment);
+	if (!item->event && file_identity_decode(&bytes, &identity, &path))
+		return path_ids_add_record(&machine->path_ids, &identity, path);
+	damage_note_short_record(&sequencer->damage, item);
+	return NULL;
 }
 
 struct error *sequencer_apply_changes(struct sequencer *sequencer, struct machine *machine)
 {
 	while (is_due(sequencer, &sequencer->changes)) {
 		AUTO_FREE struct change *change = heap_pop(&sequencer->changes);
-		const struct item *item = &change->item;
-		struct sideband record;
 
-		if (item->event && sideband_decode(&item->record, &item->event->attr, &record))
-			TRY(machine_apply(machine, &record, item->moment));
-		else if (item->event || !learn_build_id(machine, &item->record))
-			damage_note_short_record(&sequencer->damage, item);
+		TRY(apply_change(sequencer, machine, &change->item));
 	}
 	return machine_advance(machine, horizon(sequencer), &sequencer->next_jit_change);
 }
@@ -230,6 +230,14 @@ struct error *sequencer_apply_changes(struct sequencer *sequencer, struct machin
 bool sequencer_has_batch(const struct sequencer *sequencer)
 {
 	return is_due(sequencer, &sequencer->runs);
+}
+
+static struct run *pop_run(struct sequencer *sequencer)
+{
+	struct run *run = heap_pop(&sequencer->runs);
+
+	spill_release(&sequencer->spill, run);
+	return run;
 }
 
 /* Moves records from the oldest run to the batch, for as long as it stays the oldest. */
@@ -250,7 +258,7 @@ static struct error *merge_from_oldest(struct sequencer *sequencer, struct batch
 				      : batch_add(batch, &item, &entry));
 		run->merged += item.record.size;
 		if (run->merged == run->size) {
-			run_destroy(heap_pop(runs));
+			run_destroy(pop_run(sequencer));
 			break;
 		}
 		item_at(&sequencer->timeline, run, run->bytes, run->merged, &item);
@@ -263,7 +271,7 @@ static struct error *merge_from_oldest(struct sequencer *sequencer, struct batch
 struct error *sequencer_fill_batch(struct sequencer *sequencer, struct batch *batch)
 {
 	if (!sequencer->merges) {
-		batch->run = heap_pop(&sequencer->runs);
+		batch->run = pop_run(sequencer);
 		return NULL;
 	}
 	while (sequencer_has_batch(sequencer) && batch->bytes.length < sequencer->batch_size)

@@ -15,6 +15,7 @@
 
 #include "base/heap.h"
 #include "pipeline/amender.h"
+#include "pipeline/spill.h"
 
 /* The first bad record, by its position in the input. */
 struct damage {
@@ -35,6 +36,7 @@ struct sequencer {
 	bool merges, amends;
 	uint64_t next_jit_change;
 	struct amender amender;
+	struct spill spill;
 
 	uint64_t position;	 /* bytes of records seen */
 	uint64_t newest;	 /* time seen */
@@ -42,8 +44,9 @@ struct sequencer {
 	uint64_t floor;		 /* every record older than this is known: the horizon plus one */
 	bool at_end;
 
-	struct heap changes; /* copies of side-band records, by moment */
-	struct heap runs;    /* by the next record's moment if merging, else by the last's */
+	struct heap changes;	  /* copies of side-band records, by moment */
+	size_t waiting_build_ids; /* among those */
+	struct heap runs;	  /* by the next record's moment if merging, else by the last's */
 };
 
 void sequencer_init(struct sequencer *sequencer, struct source *source,

@@ -34,11 +34,29 @@ static struct error *add_names_from_file(struct strings *names, struct slice pat
 	return NULL;
 }
 
+/* A comma inside the brackets of a C++ or Rust name does not end it. */
+static size_t length_of_name(const char *list)
+{
+	size_t length = 0, depth = 0;
+
+	for (; list[length] && (list[length] != ',' || depth); length++) {
+		if (strchr("(<", list[length]))
+			depth++;
+		else if (strchr(")>", list[length]) && depth)
+			depth--;
+	}
+	return depth ? strcspn(list, ",") : length; /* they were no brackets, as in operator< */
+}
+
 struct error *filter_add_names(struct strings *names, const char *list)
 {
-	for (struct slice rest = slice_of(list), name; slice_split(&rest, ",", &name);)
+	while (*list) {
+		struct slice name = { list, length_of_name(list) };
+
+		list += name.length + (list[name.length] == ',');
 		TRY(slice_skip(&name, "file://") ? add_names_from_file(names, name)
 						 : add_name(names, name));
+	}
 	return names->all.count ? NULL : error_create("the list is empty");
 }
 
@@ -56,6 +74,20 @@ void filter_deinit(struct filter *filter)
 static bool lists(const struct strings *names, const char *name)
 {
 	return strings_find(names, name, strlen(name));
+}
+
+/* "order" stands for "order(int)" and "order(long) const" too. */
+static bool lists_function(const struct strings *names, const char *name)
+{
+	const char *end = strrchr(name, ')');
+
+	for (size_t depth = 0; end && end > name; end--) {
+		depth += *end == ')';
+		depth -= *end == '(';
+		if (!depth)
+			break;
+	}
+	return lists(names, name) || (end && strings_find(names, name, (size_t)(end - name)));
 }
 
 const char *comm_or_tid(const char *comm, uint32_t tid, char buffer[UNNAMED_COMM_SIZE])
@@ -95,7 +127,7 @@ bool filter_accepts_code(const struct filter *filter, struct location location,
 	if (!filter->symbols.all.count)
 		return true;
 	if (inlined_name)
-		return lists(&filter->symbols, inlined_name);
+		return lists_function(&filter->symbols, inlined_name);
 
 	const struct symbol *symbol =
 		location.object ? object_find_symbol(location.object, location.offset).symbol
@@ -103,7 +135,7 @@ bool filter_accepts_code(const struct filter *filter, struct location location,
 	char address[sizeof("0x0123456789abcdef")];
 
 	if (symbol)
-		return lists(&filter->symbols, symbol_name(location.object, symbol));
+		return lists_function(&filter->symbols, symbol_name(location.object, symbol));
 	/* Code without a name goes by the address that a report shows for it. */
 	snprintf(address, sizeof(address), "0x%016" PRIx64, location.offset);
 	return lists(&filter->symbols, address);

@@ -14,7 +14,9 @@ struct row_link {
 struct folding {
 	const struct profile *profile;
 	struct histogram *histogram;
-	uint32_t *context_numbers, *site_numbers; /* by the profile's contexts and frames */
+	/* By the profile's contexts and frames: one more than the number, or 0 if there is none
+	 * yet. */
+	uint32_t *context_numbers, *site_numbers;
 	struct keys contexts, codes, functions, sites;
 	struct text identity;
 	VECTOR(uint32_t) path;
@@ -96,9 +98,11 @@ static inline struct error *add_site(struct folding *folding, uint32_t frame)
 {
 	uint32_t *site = &folding->site_numbers[frame];
 
-	if (unlikely(*site == NONE))
+	if (unlikely(!*site)) {
 		TRY(number_site(folding, &folding->profile->frames.items[frame], site));
-	return vector_push(&folding->path, *site);
+		++*site;
+	}
+	return vector_push(&folding->path, *site - 1);
 }
 
 static struct error *fold_stack(struct folding *folding, const struct sum *stack)
@@ -110,12 +114,17 @@ static struct error *fold_stack(struct folding *folding, const struct sum *stack
 
 	uint32_t *context_number = &folding->context_numbers[stack->words[STACK_CONTEXT]];
 
-	if (event >= histogram->query.event_count)
+	if (histogram->query.hide_unresolved &&
+	    !folding->profile->frames.items[stack->words[STACK_LEAF]].match.symbol) {
+		cost_add(&histogram->hidden[event], stack->cost);
 		return NULL;
-	if (*context_number == NONE)
+	}
+	if (!*context_number) {
 		TRY(number_context(folding, context, context_number));
+		++*context_number;
+	}
 	folding->path.count = 0;
-	TRY(vector_push(&folding->path, *context_number));
+	TRY(vector_push(&folding->path, *context_number - 1));
 	TRY(vector_push(&folding->path, event));
 	TRY(add_site(folding, stack->words[STACK_LEAF]));
 	for (uint32_t word = STACK_CALLCHAIN; word < stack->length; word++) {
@@ -128,23 +137,17 @@ static struct error *fold_stack(struct folding *folding, const struct sum *stack
 	return sums_add(&histogram->paths, folding->path.items, folding->path.count, stack->cost);
 }
 
-static uint32_t *allocate_unnumbered(size_t count)
-{
-	uint32_t *numbers = reallocarray(NULL, count + 1, sizeof(*numbers));
-
-	return numbers ? memset(numbers, 0xff, count * sizeof(*numbers)) : NULL;
-}
-
 static struct error *fold_stacks(struct histogram *histogram, const struct profile *profile)
 {
 	CLEANUP(folding_deinit)
 	struct folding folding = { .profile = profile, .histogram = histogram };
 
-	TRY(allocated(folding.context_numbers = allocate_unnumbered(profile->contexts.count)));
-	TRY(allocated(folding.site_numbers = allocate_unnumbered(profile->frames.count)));
-	vector_for_each(stacks, &profile->stacks)
-		sums_for_each(stack, stacks)
-			TRY(fold_stack(&folding, stack));
+	TRY(allocated(folding.context_numbers =
+			      calloc(profile->contexts.count + 1, sizeof(uint32_t))));
+	TRY(allocated(folding.site_numbers = calloc(profile->frames.count + 1, sizeof(uint32_t))));
+	for (uint32_t event = 0; event < histogram->query.event_count; event++)
+		vector_for_each(stack, &profile->stacks[histogram->query.first_event + event])
+			TRY(fold_stack(&folding, *stack));
 	sums_close(&histogram->paths);
 	return NULL;
 }
@@ -193,17 +196,21 @@ static struct error *charge_rows(struct histogram *histogram, const struct sum *
 	uint32_t row;
 
 	TRY(visit_row(histogram, path, PATH_LEAF, &row));
-	if (row != NONE) {
+
+	bool is_counted = row != NONE;
+
+	if (is_counted) {
 		struct row_cost *sum = &histogram->costs.items[row * events + event];
 		const uint16_t cpumode =
 			histogram->sites.items[path->words[PATH_LEAF]].frame->cpumode;
 
-		cost_add(&histogram->accepted.items[event], cost);
 		cost_add(&sum->self, cost);
-		sum->inclusive += cost.period;
+		sum->inclusive = add_saturating(sum->inclusive, cost.period);
 		sum->height = MAX(sum->height, path->length - PATH_CALLCHAIN);
-		sum->kernel += cpumode == PERF_RECORD_MISC_KERNEL ? cost.period : 0;
-		sum->user += cpumode == PERF_RECORD_MISC_USER ? cost.period : 0;
+		sum->kernel = add_saturating(sum->kernel,
+					     cpumode == PERF_RECORD_MISC_KERNEL ? cost.period : 0);
+		sum->user = add_saturating(sum->user,
+					   cpumode == PERF_RECORD_MISC_USER ? cost.period : 0);
 	}
 	for (uint32_t height = histogram->query.with_children ? path->length - PATH_CALLCHAIN : 0;
 	     height; height--) {
@@ -213,9 +220,12 @@ static struct error *charge_rows(struct histogram *histogram, const struct sum *
 
 		struct row_cost *sum = &histogram->costs.items[row * events + event];
 
-		sum->inclusive += cost.period;
+		sum->inclusive = add_saturating(sum->inclusive, cost.period);
 		sum->height = MAX(sum->height, height);
+		is_counted = true;
 	}
+	if (is_counted)
+		cost_add(&histogram->accepted[event], cost);
 	return NULL;
 }
 
@@ -226,8 +236,8 @@ struct error *histogram_create(const struct profile *profile, const struct histo
 
 	TRY(allocated(histogram));
 	histogram->query = *query;
-	for (uint32_t event = 0; event < query->event_count; event++)
-		TRY(vector_push(&histogram->accepted, (struct cost){ 0 }));
+	TRY(allocated(histogram->accepted = calloc(query->event_count, sizeof(struct cost))));
+	TRY(allocated(histogram->hidden = calloc(query->event_count, sizeof(struct cost))));
 	TRY(fold_stacks(histogram, profile));
 	sums_for_each(path, &histogram->paths)
 		TRY(charge_rows(histogram, path));
@@ -266,7 +276,8 @@ void histogram_destroy(struct histogram *histogram)
 		return;
 	vector_deinit(&histogram->rows);
 	vector_deinit(&histogram->costs);
-	vector_deinit(&histogram->accepted);
+	free(histogram->accepted);
+	free(histogram->hidden);
 	vector_deinit(&histogram->sites);
 	vector_deinit(&histogram->functions);
 	sums_deinit(&histogram->paths);

@@ -51,7 +51,8 @@ struct histogram {
 	struct histogram_query query;
 	VECTOR(struct subject) rows;   /* each is any one of the places that the row stands for */
 	VECTOR(struct row_cost) costs; /* by row, then by event */
-	VECTOR(struct cost) accepted;  /* by event: the sum of the rows' self costs */
+	/* By event: the samples that any row counts, and those left out for having no symbol. */
+	struct cost *accepted, *hidden;
 	VECTOR(struct site) sites;
 	VECTOR(const struct frame *) functions;
 	struct sums paths;

@@ -10,6 +10,7 @@ struct error *profile_create(const struct profile_query *query, const struct mac
 	TRY(allocated(profile));
 	*profile = (struct profile){ .machine = machine, .query = *query, .events = events };
 	TRY(allocated(profile->totals = calloc(events, sizeof(struct cost))));
+	TRY(allocated(profile->stacks = calloc(events, sizeof(*profile->stacks))));
 	TRY(allocated(profile->collectors = threads_allocate(workers, sizeof(struct collector))));
 	for (; profile->workers < workers; profile->workers++)
 		TRY(allocated(profile->collectors[profile->workers].totals = threads_allocate(
@@ -29,9 +30,9 @@ void profile_destroy(struct profile *profile)
 	vector_deinit(&profile->contexts);
 	vector_deinit(&profile->frames);
 	free(profile->expansions);
-	vector_for_each(stacks, &profile->stacks)
-		sums_deinit(stacks);
-	vector_deinit(&profile->stacks);
+	for (size_t event = 0; profile->stacks && event < profile->events; event++)
+		vector_deinit(&profile->stacks[event]);
+	free(profile->stacks);
 	strings_deinit(&profile->stand_in_comms);
 	free(profile);
 }
@@ -102,9 +103,11 @@ static struct error *merge_collector(struct profile *profile, struct collector *
 		stack->words[STACK_CONTEXT] += first_context;
 		for (uint32_t word = STACK_LEAF; word < stack->length; word++)
 			stack->words[word] = numbers[stack->words[word]];
+
+		const uint32_t event = profile->contexts.items[stack->words[STACK_CONTEXT]].event;
+
+		TRY(vector_push(&profile->stacks[event], stack));
 	}
-	TRY(vector_push(&profile->stacks, collector->stacks));
-	collector->stacks = (struct sums){ 0 };
 	return NULL;
 }
 

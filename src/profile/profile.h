@@ -49,6 +49,10 @@ enum {
 			  */
 };
 
+struct stack_list {
+	VECTOR_MEMBERS(const struct sum *);
+};
+
 /* The frames that one of a callchain stands for: inlined calls, and last their function. */
 struct expansion {
 	uint32_t first, count;
@@ -60,7 +64,7 @@ struct profile {
 	VECTOR(struct context) contexts;
 	VECTOR(struct frame) frames;
 	struct expansion *expansions; /* by the frames that stacks name; null without inlines */
-	VECTOR(struct sums) stacks;   /* each worker's, so one stack may be in several */
+	struct stack_list *stacks;    /* by event; one stack may be there once for each worker */
 
 	/* The rest is for profile.c and naming.c alone. */
 	struct profile_query query;

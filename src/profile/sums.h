@@ -11,9 +11,15 @@ struct cost {
 	uint64_t period, samples;
 };
 
+/* Unlike a sum that wraps, this keeps every part within its whole. */
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
+
 static inline void cost_add(struct cost *sum, struct cost more)
 {
-	sum->period += more.period;
+	sum->period = add_saturating(sum->period, more.period);
 	sum->samples += more.samples;
 }
 

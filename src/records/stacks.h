@@ -33,7 +33,7 @@ enum {
 
 static inline enum stack_end misc_stack_end(uint16_t misc)
 {
-	const uint32_t end = (misc & MISC_STACK_END_MASK) >> MISC_STACK_END_SHIFT;
+	const uint32_t end = ((uint32_t)misc & MISC_STACK_END_MASK) >> MISC_STACK_END_SHIFT;
 
 	return end < STACK_ENDS ? end : STACK_ASTRAY;
 }

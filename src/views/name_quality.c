@@ -169,9 +169,9 @@ struct error *name_quality_report(const struct profile *profile, bool expects_de
 
 	TRY(allocated(by_frame));
 	TRY(allocated(modules.items));
-	vector_for_each(stacks, &profile->stacks)
-		sums_for_each(stack, stacks)
-			by_frame[stack->words[STACK_LEAF]] += stack->cost.samples;
+	for (size_t event = 0; event < profile->events; event++)
+		vector_for_each(stack, &profile->stacks[event])
+			by_frame[(*stack)->words[STACK_LEAF]] += (*stack)->cost.samples;
 	count_nameless(profile, by_frame, &modules);
 	vector_sort(&modules, compare_modules);
 	for (enum gap gap = 0; gap < GAP_KINDS; gap++)

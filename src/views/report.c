@@ -92,10 +92,9 @@ static struct error *write_line(void *context, uint32_t thread, size_t slot)
 		return NULL;
 
 	struct call_tree *tree = &writer->builders[thread].tree;
-	const bool starts_with_symbol = !writer->query.from_callers && !options->has_fields &&
-					options->graph.grain == BY_FUNCTION &&
-					options->columns.key_count &&
-					options->columns.keys[0] == KEY_SYMBOL;
+	const bool starts_with_symbol =
+		!options->has_fields && options->graph.grain == BY_FUNCTION &&
+		options->columns.key_count && options->columns.keys[0] == KEY_SYMBOL;
 	const struct graph_setting setting = {
 		.options = &options->graph,
 		.total_period = table->totals.items[0].period,
@@ -220,6 +219,7 @@ struct error *report_print(const struct report_options *asked, const struct prof
 			   const struct events *events, uint64_t lost_samples, int output_fd)
 {
 	struct report_options options = *asked;
+	bool has_rows = false;
 	AUTO_TEXT out = { 0 };
 
 	hide_constant_columns(&out, &options);
@@ -242,7 +242,11 @@ struct error *report_print(const struct report_options *asked, const struct prof
 			table_add_titles(&out, &table);
 		}
 		TRY(print_lines(&table, &out, output_fd));
+		has_rows |= table.levels[0].rows.count != 0;
 		text_add(&out, "\n\n");
 	}
-	return text_flush(&out, output_fd);
+	TRY(text_flush(&out, output_fd));
+	if (!has_rows)
+		notice(options.notices, "no sample matches the filters");
+	return NULL;
 }

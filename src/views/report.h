@@ -23,6 +23,7 @@ struct report_options {
 	bool is_relative; /* shares are of what the filters let through */
 	bool has_fields;  /* -F was given */
 	uint32_t workers;
+	const struct notices *notices;
 };
 
 /* What the profile has to keep apart for this report: a set of enum profile_need. */

@@ -142,7 +142,7 @@ static void add_label(struct text *out, const struct table *table, const char *l
 	}
 	text_add(out, label);
 	if (limit)
-		out->length = MIN(out->length, start + limit);
+		text_cut_from(out, start, limit);
 }
 
 /* perf leaves the end of a line ragged only after these. */

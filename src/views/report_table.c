@@ -64,7 +64,7 @@ static struct error *label_row(struct table *table, struct table_row *row, struc
 		scratch->length = 0;
 		sort_keys[query->keys[i]].label(scratch, subject_of(row), &style);
 		TRY(text_status(scratch));
-		*width = MAX(*width, scratch->length);
+		*width = MAX(*width, text_characters_from(scratch, 0));
 		TRY(allocated(row->labels[i] = arena_string(&table->arena, scratch->chars,
 							    scratch->length)));
 	}
@@ -160,12 +160,13 @@ struct error *table_build(struct table *table)
 		TRY(build_level(table, 0, keys));
 
 	for (uint32_t event = 0; event < table->event_count; event++) {
+		const struct histogram *top = table->levels[0].histogram;
 		const struct cost all = table->profile->totals[table->first_event + event];
+		const struct cost shown = { all.period - top->hidden[event].period,
+					    all.samples - top->hidden[event].samples };
 
 		TRY(vector_push(&table->totals,
-				options->is_relative
-					? table->levels[0].histogram->accepted.items[event]
-					: all));
+				options->is_relative ? top->accepted[event] : shown));
 		if (all.samples)
 			TRY(vector_push(&table->members, event));
 	}

@@ -12,7 +12,7 @@ struct script {
 	struct printer *printers;   /* by worker */
 	uint32_t workers;
 	int output_fd;
-	bool has_switches;
+	bool has_switches, has_printed;
 	size_t widest_data_source;
 };
 
@@ -189,6 +189,7 @@ static struct error *flush(void *context, uint32_t worker)
 	AUTO_TEXT padded = { 0 };
 	size_t copied = 0;
 
+	script->has_printed |= printer->out.length != 0;
 	if (!printer->data_sources.count)
 		return text_flush(&printer->out, script->output_fd);
 
@@ -216,4 +217,9 @@ struct consumer script_consumer(struct script *script)
 				  .sample = print_sample,
 				  .record = print_record,
 				  .flush = flush };
+}
+
+bool script_has_printed(const struct script *script)
+{
+	return script->has_printed;
 }

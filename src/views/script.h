@@ -33,3 +33,4 @@ void script_destroy(struct script *script);
 DEFINE_AUTO(script)
 
 struct consumer script_consumer(struct script *script);
+bool script_has_printed(const struct script *script);

@@ -88,10 +88,6 @@ static struct error *learn_place(struct code_printer *printer, uint64_t fields,
 	struct frame frame =
 		frame_at(machine_locate(printer->machine, code.space, code.address), fields);
 
-	if (printer->texts.length > MOST_TEXT) {
-		printer->texts.length = 0;
-		locator_forget(&printer->locator);
-	}
 	*place = (uint32_t)printer->texts.length;
 	frame.is_return = code.is_return;
 	printer->describer.finds_lines = HAS(FIELD_SRCLINE);
@@ -106,6 +102,17 @@ static struct error *learn_place(struct code_printer *printer, uint64_t fields,
 	vector_for_each(call, &printer->calls)
 		store_text(printer, fields, call, in_callchain);
 	return text_status(&printer->texts);
+}
+
+static inline void drop_stale_texts(struct code_printer *printer)
+{
+	const uint64_t late_ids = printer->machine->path_ids.late_ids;
+
+	if (unlikely(printer->texts.length > MOST_TEXT || printer->late_ids != late_ids)) {
+		printer->texts.length = 0;
+		printer->late_ids = late_ids;
+		locator_forget(&printer->locator);
+	}
 }
 
 static inline struct error *add_place(struct code_printer *printer, struct text *out,
@@ -142,12 +149,14 @@ static inline struct error *add_place(struct code_printer *printer, struct text 
 struct error *code_add_address(struct code_printer *printer, struct text *out, uint64_t fields,
 			       struct code_address code)
 {
+	drop_stale_texts(printer);
 	return add_place(printer, out, fields, code, false);
 }
 
 struct error *code_add_callchain(struct code_printer *printer, struct text *out, uint64_t fields,
 				 struct chain_walk walk)
 {
+	drop_stale_texts(printer);
 	text_add_char(out, '\n');
 	for (uint32_t left = printer->options->max_stack; left && chain_walk_next(&walk); left--)
 		TRY(add_place(printer, out, fields, walk.frame, true));

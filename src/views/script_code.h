@@ -16,6 +16,7 @@ struct code_printer {
 	struct describer describer;
 	struct frames calls;
 	struct text texts;
+	uint64_t late_ids;	/* the machine's count, when the texts were made */
 	struct locator locator; /* remembers where in `texts` each place's are */
 };
 

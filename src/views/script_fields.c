@@ -174,14 +174,10 @@ static struct error *not_recorded(const struct event *event, enum script_field f
 
 static struct error *check_needs(uint64_t chosen, uint64_t asked)
 {
-	const bool has_address = chosen & (BIT(FIELD_IP) | BIT(FIELD_ADDR));
-
 	if (asked & BIT(FIELD_SYMOFF) && !(chosen & BIT(FIELD_SYM)))
 		return error_create("the field 'symoff' needs the field 'sym'");
 	if (asked & BIT(FIELD_SRCLINE) && !(chosen & BIT(FIELD_IP)))
 		return error_create("the field 'srcline' needs the field 'ip'");
-	if (asked & (BIT(FIELD_SYM) | BIT(FIELD_DSO) | BIT(FIELD_DSOFF)) && !has_address)
-		return error_create("the fields 'sym', 'dso' and 'dsoff' need 'ip' or 'addr'");
 	return NULL;
 }
 

@@ -4,18 +4,28 @@
 #include <stdio.h>
 #include <traceevent/event-parse.h>
 
+#include "base/fault_guard.h"
+
 #define TRACING_MAGIC "\027\010\104tracing"
 
 /* libtraceevent trusts the offsets in a sample, which can reach this far but no farther. */
 #define FARTHEST_FIELD (3 * (size_t)RECORD_MAX_SIZE)
 
+/* The library recurses on a format's expressions. The kernel's longest have a fifth of this. */
+#define LONGEST_FORMAT (48 * KIB)
+#define MOST_PARENTHESES 4096
+
 struct tracepoints {
+	struct fault_guard guard; /* libtraceevent divides by whatever a format says */
+	bool has_crashed;
 	struct tep_handle *tep;
 	struct tep_event **formats; /* by event; null where there is none */
 
 	pthread_mutex_t lock; /* guards the rest, and the library */
 	struct trace_seq line;
 	uint8_t *padded;
+	struct tep_record record;
+	const struct tep_event *format;
 	const struct machine *machine;
 	uint32_t kernel_space;
 };
@@ -37,23 +47,57 @@ static bool fields_are_in_reach(const struct tep_format_field *field)
 	return true;
 }
 
+struct format {
+	struct tep_handle *tep;
+	struct slice text;
+	const char *system;
+};
+
+static void parse_format(void *context)
+{
+	const struct format *format = context;
+
+	tep_parse_event(format->tep, format->text.chars, format->text.length, format->system);
+}
+
+static bool is_parsable(struct slice text)
+{
+	size_t parentheses = 0;
+
+	for (size_t i = 0; i < text.length; i++)
+		parentheses += text.chars[i] == '(';
+	return text.length && text.length <= LONGEST_FORMAT && parentheses <= MOST_PARENTHESES;
+}
+
 static void read_formats(struct tracepoints *tracepoints, struct cursor *bytes, const char *system)
 {
 	for (size_t left = cursor_count(bytes, cursor_u32(bytes), sizeof(uint64_t)); left; left--) {
-		const struct cursor text = cursor_take(bytes, cursor_u64(bytes));
+		struct format format = { tracepoints->tep, cursor_text(bytes, cursor_u64(bytes)),
+					 system };
 
-		if (text.left)
-			tep_parse_event(tracepoints->tep, (const char *)text.next, text.left,
-					system);
+		if (is_parsable(format.text) && !fault_guard_call(parse_format, &format))
+			tracepoints->has_crashed = true;
 	}
 }
 
-static struct error *read_printk_formats(struct tracepoints *tracepoints, struct cursor text)
+/* The kernel's constant strings, as lines of: 0xffffffff82000000 : "text" */
+static struct error *read_kernel_strings(struct tracepoints *tracepoints, struct slice lines)
 {
-	AUTO_FREE char *terminated = strndup(text.left ? (const char *)text.next : "", text.left);
+	for (struct slice line, number; slice_split(&lines, "\n", &line);) {
+		uint64_t address = 0;
 
-	TRY(allocated(terminated));
-	tep_parse_printk_formats(tracepoints->tep, terminated);
+		slice_split(&line, " ", &number);
+
+		AUTO(error) *not_a_number = slice_to_u64(number, 0, &address);
+
+		if (not_a_number || !slice_skip(&line, ": ") || line.length < strlen("\"ab\""))
+			continue;
+
+		AUTO_FREE char *quoted = strndup(line.chars, line.length);
+
+		if (!quoted || tep_register_print_string(tracepoints->tep, quoted, address) != 0)
+			return &error_no_memory;
+	}
 	return NULL;
 }
 
@@ -79,7 +123,7 @@ static struct error *read_tracing_data(struct tracepoints *tracepoints, struct s
 	for (size_t left = cursor_count(&bytes, cursor_u32(&bytes), sizeof(uint32_t)); left; left--)
 		read_formats(tracepoints, &bytes, read_string(&bytes));
 	cursor_bytes(&bytes, cursor_u32(&bytes)); /* kallsyms, which recorders leave empty */
-	return read_printk_formats(tracepoints, cursor_take(&bytes, cursor_u32(&bytes)));
+	return read_kernel_strings(tracepoints, cursor_text(&bytes, cursor_u32(&bytes)));
 }
 
 /* For %pS and its kin. */
@@ -118,6 +162,7 @@ struct error *tracepoints_create(const struct features *features, const struct e
 
 	TRY(allocated(tracepoints));
 	pthread_mutex_init(&tracepoints->lock, NULL);
+	fault_guard_init(&tracepoints->guard);
 	TRY(allocated(tracepoints->formats = calloc(events->count, sizeof(*tracepoints->formats))));
 	vector_for_each(event, events) {
 		const struct attr *attr = &(*event)->attr;
@@ -137,7 +182,7 @@ struct error *tracepoints_create(const struct features *features, const struct e
 	}
 	if (unknown)
 		notice(notices,
-		       "the recording lacks the formats of %zu of its tracepoints, whose "
+		       "the formats of %zu of the tracepoints are missing or damaged, so their "
 		       "fields cannot be shown",
 		       unknown);
 	*result = TAKE(tracepoints);
@@ -150,7 +195,9 @@ void tracepoints_destroy(struct tracepoints *tracepoints)
 		return;
 	if (tracepoints->padded)
 		trace_seq_destroy(&tracepoints->line);
-	tep_free(tracepoints->tep);
+	if (!tracepoints->has_crashed)
+		tep_free(tracepoints->tep);
+	fault_guard_deinit(&tracepoints->guard);
 	pthread_mutex_destroy(&tracepoints->lock);
 	free(tracepoints->padded);
 	free(tracepoints->formats);
@@ -178,32 +225,41 @@ void tracepoints_add_field_names(const struct tracepoints *tracepoints, const st
 	}
 }
 
+static void print_fields(void *context)
+{
+	struct tracepoints *tracepoints = context;
+
+	trace_seq_reset(&tracepoints->line);
+	/* The library picks the format by the sample's own first field. */
+	if (tep_data_type(tracepoints->tep, &tracepoints->record) == tracepoints->format->id)
+		tep_print_event(tracepoints->tep, &tracepoints->line, &tracepoints->record, "%s",
+				TEP_PRINT_INFO);
+	trace_seq_terminate(&tracepoints->line);
+}
+
 void tracepoints_add_fields(struct tracepoints *tracepoints, const struct event *event,
 			    const struct sample *sample, const struct machine *machine,
 			    const struct scene *scene, struct text *out)
 {
 	const struct bytes raw = sample->details->raw;
-	struct tep_record record = { .data = tracepoints->padded,
-				     .size = (int)raw.size,
-				     .cpu = (int)sample->id.cpu };
-	const struct tep_event *format = tracepoints->formats[event->index];
 
-	if (!format || !raw.size)
+	if (!tracepoints->formats[event->index] || !raw.size)
 		return;
 	pthread_mutex_lock(&tracepoints->lock);
+	tracepoints->record =
+		(struct tep_record){ .data = memcpy(tracepoints->padded, raw.start, raw.size),
+				     .size = (int)raw.size,
+				     .cpu = (int)sample->id.cpu };
+	tracepoints->format = tracepoints->formats[event->index];
 	tracepoints->machine = machine;
 	tracepoints->kernel_space = scene->kernel_space;
-	memcpy(tracepoints->padded, raw.start, raw.size);
-	/* The library picks the format by the sample's own first field. */
-	if (tep_data_type(tracepoints->tep, &record) == format->id) {
-		trace_seq_reset(&tracepoints->line);
-		tep_print_event(tracepoints->tep, &tracepoints->line, &record, "%s",
-				TEP_PRINT_INFO);
-		trace_seq_terminate(&tracepoints->line);
-		if (tracepoints->line.state == TRACE_SEQ__GOOD)
-			text_add_name(out, tracepoints->line.buffer, 0);
-		else
-			out->failed = true;
+	if (!fault_guard_call(print_fields, tracepoints)) {
+		tracepoints->has_crashed = true;
+		text_add(out, "[the tracepoint's format does not fit this sample]");
+	} else if (tracepoints->line.state == TRACE_SEQ__GOOD) {
+		text_add_name(out, tracepoints->line.buffer, 0);
+	} else {
+		out->failed = true;
 	}
 	memset(tracepoints->padded, 0, raw.size);
 	pthread_mutex_unlock(&tracepoints->lock);

@@ -37,7 +37,18 @@ TEST(names_lose_their_control_characters)
 	AUTO_TEXT text = { 0 };
 
 	text_add_name(&text, "a\nb\033[\xc3\xa9", 9);
-	assert_string_equal(text_string(&text), "  a?b?[\xc3\xa9");
+	text_add_name(&text, "\xc2\x9b\xc2\xb5", 0);
+	assert_string_equal(text_string(&text), "  a?b?[\xc3\xa9??\xc2\xb5");
+}
+
+TEST(columns_count_characters)
+{
+	AUTO_TEXT text = { 0 };
+
+	text_add(&text, "|h\xc3\xa9llo");
+	text_cut_from(&text, 1, 2);
+	text_pad_from(&text, 1, 4);
+	assert_string_equal(text_string(&text), "|  h\xc3\xa9");
 }
 
 TEST(a_cursor_never_reads_past_its_end)
@@ -74,6 +85,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(numbers_are_formatted_as_printf_does),
 		cmocka_unit_test(names_lose_their_control_characters),
+		cmocka_unit_test(columns_count_characters),
 		cmocka_unit_test(a_cursor_never_reads_past_its_end),
 		cmocka_unit_test(only_near_names_are_suggested),
 	};

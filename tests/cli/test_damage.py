@@ -2,11 +2,12 @@
 
 import os
 import random
+import subprocess
 from pathlib import Path
 
 from cli.test_formats import small
 from support.harness import SANITIZED, TestCase, brisk
-from support.perfdata import Recording
+from support.perfdata import Event, Recording
 
 
 class Damage(TestCase):
@@ -72,6 +73,43 @@ class Damage(TestCase):
         self.assertIn("# Total Lost Samples: 50\n", done.stdout)
         self.assertIn("50 samples (50.0%) were lost", done.stderr)
         self.assertIn("PERF_RECORD_LOST lost 50\n", brisk("script", "--show-lost-events").stdout)
+
+    def test_a_tracepoint_format_that_crashes_the_library_costs_only_its_fields(self):
+        def with_expression(expression):
+            text = ("name: tick\nID: 7\nformat:\n"
+                    "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+                    "\tfield:int zero;\toffset:8;\tsize:4;\tsigned:1;\n\n"
+                    f'print fmt: "is %d", {expression}\n').encode()
+            recording = Recording(Event("clock:tick", "ip tid time raw", type=2, config=7))
+            recording.features[1] = (
+                b"\027\010\104tracing0.6\0\0\x08" + recording.pack("I", 4096)
+                + b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)
+                + recording.pack("II", 0, 1) + b"clock\0" + recording.pack("IQ", 1, len(text)) + text
+                + recording.pack("II", 0, 6) + b'0x1 :"')
+            recording.sample(5, 1000, 1, raw=7)
+            # What the library had allocated when it crashed is lost.
+            return brisk("script", "-F", "tid,trace", "-i", recording.write(),
+                         env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}).stdout.split()
+
+        self.assertEqual(with_expression("REC->zero + 3"), ["5", "is", "3"])
+        for expression in ("1 / 0", "1 / REC->zero", "(" * 30000):
+            self.assertEqual(with_expression(expression)[0], "5")
+
+    def test_more_than_memory_should_hold_waits_in_a_file(self):
+        recording = Recording()
+        recording.sample(1, 2000, 1)
+        filler = recording.pack("IHH", 500, 0, 0x8000) + bytes(0x8000 - 8)
+        recording.records += [filler] * 4500
+        recording.sample(1, 1000, 2)
+        recording.write_pipe("pipe")
+        for folder, status in ((self.folder, 0), ("absent", 1)):
+            with subprocess.Popen(["cat", "pipe"], stdout=subprocess.PIPE) as cat:
+                done = brisk("script", "-F", "ip", stdin=cat.stdout, status=status,
+                             env={**os.environ, "TMPDIR": str(folder)})
+            if status:
+                self.assertIn("TMPDIR", done.stderr)
+            else:
+                self.assertEqual(done.stdout.split(), ["2", "1"])
 
     def test_random_damage_gives_a_result_or_a_message(self):
         rng = random.Random(2)

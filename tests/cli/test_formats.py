@@ -5,10 +5,10 @@ import random
 import subprocess
 from pathlib import Path
 
-from support.harness import TestCase, brisk, perf
+from support.harness import TestCase, brisk, perf, scenarios
 from support.perfdata import (CONTEXT_DEFERRED, CONTEXT_KERNEL, CONTEXT_USER, GUEST_KERNEL,
-                              GUEST_USER, KERNEL_START, READ_GROUP_WITH_IDS, SAMPLE_FIELDS, Event,
-                              Recording)
+                              GUEST_USER, KERNEL_START, READ_GROUP_WITH_IDS, SAMPLE_FIELDS, USER,
+                              Event, Recording, padded)
 
 BRIEF = ("script", "-F", "comm,pid,tid,time,period,event,ip,dso")
 EVERY_FIELD = " ".join(field for field in SAMPLE_FIELDS if field not in ("read", "weight", "aux"))
@@ -200,6 +200,26 @@ class Processes(TestCase):
             recording.sample(pid, 500, address)
         self.assertEqual(self.places(recording),
                          [":1 1008 (/parent)", ":2 1008 (/child)", ":2 2008 ([unknown])"])
+
+    def test_a_build_id_record_refutes_a_file_whether_it_comes_early_or_late(self):
+        for samples_before in (0, 9000):
+            recording = Recording()
+            recording.features[3] = recording.string(os.uname().nodename)
+            recording.mmap(1, 0x400000, 0x10000, str(scenarios()), time=1000)
+            for n in range(20000):
+                if n == samples_before:
+                    recording.add(67, recording.pack("i", -1) + b"\x11" * 24
+                                  + padded(str(scenarios())), misc=USER)
+                recording.sample(1, 2000 + n, 0x401000 + n % 0x500)
+                if n % 1000 == 999:
+                    recording.round()
+            one, many = (brisk("script", "-F", "ip,sym", "--jobs", jobs, "-i", recording.write_pipe())
+                         for jobs in (1, 8))
+            self.assertSameLines(many.stdout, one.stdout)
+            self.assertEqual(" main\n" in one.stdout, samples_before > 0)
+            self.assertEqual({line.split()[1] for line in one.stdout.splitlines()[samples_before:]},
+                             {"[unknown]"})
+            self.assertEqual(brisk("buildid-list").stdout, f"{'11' * 20} {scenarios()}\n")
 
     def test_no_control_character_reaches_the_output(self):
         recording = Recording(Event("e\033"))

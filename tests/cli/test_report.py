@@ -90,6 +90,36 @@ class Sums(TestCase):
         self.assertEqual(rows("-s", "sym", "-S", "g0,g1"),
                          [row for row in everything if row[2] in ("[k] g0", "[k] g1")])
 
+    def test_relative_shares_are_of_the_samples_that_rows_count(self):
+        samples = write_samples(6, 200)
+        kept = [s for s in samples if "g5" in s[5]]
+        own = 100 * sum(s[4] for s in kept if s[5][0] == "g5") / sum(s[4] for s in kept)
+        self.assertEqual(rows("-s", "sym", "-S", "g5", "--percentage", "relative"),
+                         [("100.00%", f"{own:.2f}%", "[k] g5")])
+        self.assertEqual(rows("--no-children", "-F", "overhead_children,overhead,sym"),
+                         rows("-s", "sym"))
+
+    def test_a_function_goes_by_its_name_with_or_without_parameters(self):
+        recording = Recording()
+        at = recording.kernel(["_Z5orderil", "_ZNK1A5orderEv", "orderly"])
+        for period, address in enumerate((*at.values(), 0x10)):
+            recording.sample(1, 1000, address, period=1 << period)
+        recording.write()
+        for names, period in (("order", 1), ("order(int, long),orderly", 5), ("A::order", 2)):
+            self.assertEqual(rows("--demangle-kernel", "-F", "sample,period", "-S", names)[0][1],
+                             str(period))
+        self.assertIn("Event count (approx.): 7\n", brisk(*REPORT, "-U").stdout)
+        self.assertIn("no sample matches", brisk(*REPORT, "-S", "none").stderr)
+        self.assertIn("no sample of perf.data matches", brisk("script", "-c", "none").stderr)
+
+    def test_sums_do_not_wrap(self):
+        recording = Recording()
+        for address in (1, 2, 2):
+            recording.sample(1, 1000, address, period=2**63 + address)
+        recording.write()
+        Path("kallsyms").write_text("10 T unused\n")
+        self.assertEqual(rows("-F", "overhead,sample"), [("100.00%", "3")])
+
     def test_symbol_offsets_and_threads_are_keys(self):
         samples = write_samples(7, 200)
         by_offset = rows("--no-children", "-F", "sample,symoff", "-S", "g0,g1")

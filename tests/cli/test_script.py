@@ -54,7 +54,7 @@ class Script(TestCase):
         for fields, message in (
                 ("pid,event,addr,ip", "Samples for 'cycles' event do not have ADDR attribute set. "
                                       "Cannot print 'addr' field."),
-                ("sym", "need 'ip' or 'addr'"), ("ip,symoff", "needs the field 'sym'"),
+                ("srcline", "needs the field 'ip'"), ("ip,symoff", "needs the field 'sym'"),
                 ("perod", "did you mean 'period'"), ("ip,+sym", "cannot follow"), ("", "empty"),
                 ("+tod", "-k"), ("insn", "brisk lacks"), ("sw:trace", "only tracepoints")):
             with self.subTest(fields):

@@ -1,0 +1,56 @@
+#include "pipeline/spill.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/file.h"
+
+#define MOST_IN_MEMORY (128 * MIB)
+
+static struct error *open_file(struct spill *spill)
+{
+	const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
+
+	spill->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	spill->has_file = spill->fd >= 0;
+	return spill->has_file ? NULL
+			       : error_from_errno(errno, "cannot create a file in %s", folder);
+}
+
+static struct error *write_run(struct spill *spill, struct run *run, const uint8_t *bytes)
+{
+	if (!spill->has_file)
+		TRY(open_file(spill));
+	run->fd = spill->fd;
+	run->offset = spill->file_size;
+	spill->file_size += run->size;
+	return file_write_at(run->fd, bytes, run->size, run->offset, "a temporary file");
+}
+
+struct error *spill_keep(struct spill *spill, struct run *run, const uint8_t *bytes)
+{
+	run->fd = run->origin.fd;
+	run->offset = run->origin.offset;
+	if (run->fd >= 0)
+		return NULL;
+	if (spill->in_memory > MOST_IN_MEMORY)
+		return error_set_hint(
+			write_run(spill, run, bytes),
+			"the records need room to be sorted; TMPDIR names the folder");
+	TRY(allocated(run->bytes = malloc(run->size)));
+	memcpy(run->bytes, bytes, run->size);
+	spill->in_memory += run->size;
+	return NULL;
+}
+
+void spill_release(struct spill *spill, const struct run *run)
+{
+	if (run->fd < 0)
+		spill->in_memory -= run->size;
+}
+
+void spill_deinit(struct spill *spill)
+{
+	if (spill->has_file)
+		close(spill->fd);
+}
