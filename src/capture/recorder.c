@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/threads.h"
@@ -13,6 +14,7 @@
 
 /* Leaves time to drain and write within the 250 ms that are promised. */
 #define FLUSH_INTERVAL (200 * NS_PER_MS)
+#define DRAINING_NICENESS (-10)
 
 struct recorder {
 	const struct recorder_options *options;
@@ -153,8 +155,11 @@ static struct error *start_stage(struct recorder *recorder, const struct events 
 			recorder->stage = &recorder->options->unwinder;
 	if (!recorder->stage)
 		return NULL;
-	return recorder->stage->start(recorder->stage->input.context, *events, &recorder->features,
-				      events);
+	TRY(recorder->stage->start(recorder->stage->input.context, *events, &recorder->features,
+				   events));
+	/* For this thread alone, if it may: stack copies fill a ring within a time slice or two. */
+	setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), DRAINING_NICENESS));
+	return NULL;
 }
 
 static struct error *start(struct recorder *recorder)

@@ -55,13 +55,20 @@ size_t ring_take(struct ring *ring, uint8_t *buffer, size_t limit)
 	return taken;
 }
 
-static size_t copy_trimmed(const struct record *record, const struct events *events, uint8_t *out)
+/* We are woken at half. A small ring fills up while we wait for a CPU, not while we copy. */
+static bool is_about_to_overflow(const struct ring *ring)
+{
+	return ring->size >= 8 * MIB && ring_waiting(ring) > ring->size / 8 * 5;
+}
+
+static size_t copy_trimmed(const struct record *record, const struct events *events, size_t longest,
+			   uint8_t *out)
 {
 	const struct event *event =
 		record->type == RECORD_SAMPLE ? record_event(record, events) : NULL;
 
 	if (event && event->unwinds_live)
-		return stack_copy_trim(record, event, SIZE_MAX, out);
+		return stack_copy_trim(record, event, longest, out);
 	memmove(out, record->bytes, record->size);
 	return record->size;
 }
@@ -70,6 +77,7 @@ size_t ring_take_trimmed(struct ring *ring, const struct events *events, size_t 
 			 uint8_t *buffer, size_t capacity, size_t *stored)
 {
 	const uint64_t tail = ring->control->data_tail;
+	const size_t longest = is_about_to_overflow(ring) ? SHORT_STACK_COPY : SIZE_MAX;
 	size_t taken = 0;
 
 	/* Records are whole words, so a header never wraps around. */
@@ -83,7 +91,7 @@ size_t ring_take_trimmed(struct ring *ring, const struct events *events, size_t 
 			copy_out(ring, start, record.size, buffer + *stored);
 			record.bytes = buffer + *stored;
 		}
-		*stored += copy_trimmed(&record, events, buffer + *stored);
+		*stored += copy_trimmed(&record, events, longest, buffer + *stored);
 		taken += record.size;
 	}
 	__atomic_store_n(&ring->control->data_tail, tail + taken, __ATOMIC_RELEASE);

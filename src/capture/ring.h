@@ -23,7 +23,8 @@ size_t ring_waiting(const struct ring *ring);
 size_t ring_take(struct ring *ring, uint8_t *buffer, size_t limit);
 /*
  * The same, but the samples of events that unwind live lose the unused part of their stack copies,
- * which is most of the ring and is never touched. Returns how much of `limit` it took.
+ * which is most of the ring and is never touched, and more if the ring is nearly full. Returns how
+ * much of `limit` it took.
  */
 size_t ring_take_trimmed(struct ring *ring, const struct events *events, size_t limit,
 			 uint8_t *buffer, size_t capacity, size_t *stored);

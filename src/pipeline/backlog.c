@@ -5,7 +5,6 @@
 
 enum {
 	PARCEL_SIZE = 256 * KIB,
-	SHORT_COPY = 8 * KIB,
 	SHORTEST_COPY = 512,
 };
 
@@ -105,9 +104,9 @@ static void add_record(struct backlog *backlog, const struct record *record)
 		backlog->unreported_drops[event->index]++;
 		backlog->drops++;
 	} else if (event && event->unwinds_live && text_reserve(out, record->size)) {
-		out->length += stack_copy_trim(record, event,
-					       waiting < 3 * quarter ? SHORT_COPY : SHORTEST_COPY,
-					       (uint8_t *)out->chars + out->length);
+		out->length += stack_copy_trim(
+			record, event, waiting < 3 * quarter ? SHORT_STACK_COPY : SHORTEST_COPY,
+			(uint8_t *)out->chars + out->length);
 	} else {
 		text_add_bytes(out, record->bytes, record->size);
 	}

@@ -4,6 +4,10 @@
 #include "base/text.h"
 #include "records/sample.h"
 
+enum {
+	SHORT_STACK_COPY = 8 * KIB, /* the first resort of a recorder that is behind */
+};
+
 /* What it means if a stack goes on past the end of the sample's copy. */
 enum stack_end stack_copy_exhaustion(const struct record *record,
 				     const struct sample_details *details);

@@ -59,7 +59,7 @@ static uint64_t load(struct evaluation *state, uint8_t size)
 		return fail(state);
 	if (stack_copy_read(state->copy, address, &word))
 		return size < sizeof(word) ? word & (BIT(8 * size) - 1) : word;
-	state->left_copy = true;
+	state->left_copy = stack_copy_miss(state->copy, address) == STEP_OFF_COPY;
 	return fail(state);
 }
 

@@ -76,7 +76,7 @@ static enum step recover(const struct frame_registers *frame, const struct cfi_r
 		return outcome;
 	if (was_restored(row, number, *value, cfa, copy))
 		return read_register(frame, number, 0, value);
-	return stack_copy_read(copy, *value, value) ? STEP_TAKEN : STEP_OFF_COPY;
+	return stack_copy_read(copy, *value, value) ? STEP_TAKEN : stack_copy_miss(copy, *value);
 }
 
 enum step frame_step(struct frame_registers *frame, const struct convention *convention,

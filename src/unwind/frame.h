@@ -28,9 +28,15 @@ struct frame_registers {
 
 enum step {
 	STEP_TAKEN,
-	STEP_OFF_COPY, /* what is needed lies outside it */
+	STEP_OFF_COPY, /* what is needed lies past its end */
 	STEP_FAILED,
 };
+
+/* For a read that failed. No copy, however large, holds what lies below the stack pointer. */
+static inline enum step stack_copy_miss(const struct stack_copy *copy, uint64_t address)
+{
+	return address < copy->start ? STEP_FAILED : STEP_OFF_COPY;
+}
 
 static inline bool frame_knows(const struct frame_registers *frame, uint64_t number)
 {

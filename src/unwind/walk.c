@@ -119,8 +119,10 @@ static enum stack_end step_by_row(struct walk *walk, struct frame_registers *fra
 
 	const enum step outcome = frame_step(frame, convention, row, &walk->copy);
 
+	if (outcome == STEP_FAILED && walk->when_exhausted != STACK_ALTERNATE)
+		return STACK_ASTRAY;
 	if (outcome != STEP_TAKEN)
-		return outcome == STEP_OFF_COPY ? walk->when_exhausted : STACK_ASTRAY;
+		return walk->when_exhausted;
 	take_registers(walk, frame);
 	if (row->is_signal_frame && walk->sp - old_sp > LARGEST_SIGNAL_FRAME)
 		walk->when_exhausted = STACK_ALTERNATE;

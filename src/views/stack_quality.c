@@ -33,7 +33,9 @@ static const struct wording wordings[STACK_ENDS] = {
 				 "put copies of the recorded files under a folder and pass --symfs "
 				 "DIR, or record with --call-graph unwind" },
 	[STACK_ASTRAY] = { "in code", "whose unwind tables led nowhere",
-			   "hand-written assembly needs .cfi directives" },
+			   "that is usual for hand-written assembly, whose .cfi directives may be "
+			   "wrong, "
+			   "or point below the stack pointer" },
 	[STACK_UNKNOWN_ARCH] = { "because brisk unwinds only x86-64 and AArch64 programs", NULL,
 				 "build with -fno-omit-frame-pointer and record with -g" },
 	[STACK_DEPTH_LIMIT] = { "at the kernel's limit of frames", NULL,

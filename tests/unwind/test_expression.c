@@ -63,7 +63,7 @@ TEST(only_the_copy_can_be_read)
 	assert_yields(42, DW_OP_bregx, 7, 8, DW_OP_deref);
 	assert_yields(0x7788, DW_OP_breg7, 0, DW_OP_deref_size, 2);
 	assert_stops(STEP_OFF_COPY, DW_OP_breg7, 9, DW_OP_deref);
-	assert_stops(STEP_OFF_COPY, DW_OP_breg7, 0x7f, DW_OP_deref);
+	assert_stops(STEP_FAILED, DW_OP_breg7, 0x7f, DW_OP_deref);
 }
 
 TEST(nonsense_fails)
