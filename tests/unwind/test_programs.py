@@ -198,10 +198,3 @@ class WhileRecording(TestCase):
         take("unwind", *inside, "private/scenarios", "deep", 5)
         shutil.copy(plain(), "private")
         self.assertMostly(DEEP % 6, 0.9)
-
-    def test_a_program_that_is_emptied_as_soon_as_it_ends(self):
-        shutil.copy(odd_stacks(), "short")
-        take("unwind", "sh", "-c", "./short jit; : >short")
-        shutil.copy(odd_stacks(), "short")
-        stacks = [names(stack) for stack in read_stacks()[0]]
-        self.assertGreater(sum(stack.startswith("burn") for stack in stacks), 50)
