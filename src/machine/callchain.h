@@ -32,8 +32,7 @@ static inline struct chain_walk chain_walk_begin(struct words chain, const struc
 {
 	return (struct chain_walk){ .chain = chain,
 				    .scene = scene,
-				    .user_is_exact =
-					    event->attr.sample_type & PERF_SAMPLE_STACK_USER,
+				    .user_is_exact = attr_yields_places(&event->attr),
 				    .frame.space = scene->user_space,
 				    .frame.cpumode = PERF_RECORD_MISC_USER };
 }

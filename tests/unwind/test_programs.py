@@ -80,9 +80,10 @@ class Copies(TestCase):
         self.assertEqual(brisk("report", "-q").stderr, "")
 
     def test_a_fault_on_a_first_instruction_keeps_its_function(self):
-        take("dwarf", odd_stacks(), "fault")
-        said = self.assertMostly(r"on_signal \S+ faults_at_once fault main .*_start$", 0.9)
-        self.assertEqual(said, "")
+        for mode in ("dwarf", "unwind"):
+            take(mode, odd_stacks(), "fault")
+            said = self.assertMostly(r"on_signal \S+ faults_at_once fault main .*_start$", 0.9)
+            self.assertEqual(said, "")
 
     def test_an_alternate_stack_is_reported(self):
         take("dwarf", odd_stacks(), "alternate")
