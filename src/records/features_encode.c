@@ -2,6 +2,7 @@
 #include "records/encode.h"
 
 enum {
+	CACHE_VERSION = 1,
 	CLOCK_DATA_VERSION = 1,
 	STRING_ALIGNMENT = 64, /* perf counts on it to tell how much of a section is left */
 };
@@ -95,6 +96,21 @@ static void encode_numa_nodes(struct text *out, const struct features *features)
 	}
 }
 
+static void encode_caches(struct text *out, const struct features *features)
+{
+	encode_u32(out, CACHE_VERSION);
+	encode_count(out, features->caches.count);
+	vector_for_each(cache, &features->caches) {
+		encode_u32(out, cache->level);
+		encode_u32(out, cache->line_size);
+		encode_u32(out, cache->sets);
+		encode_u32(out, cache->ways);
+		encode_string(out, cache->type);
+		encode_string(out, cache->size);
+		encode_string(out, cache->cpus);
+	}
+}
+
 static void encode_caps_of(struct text *out, const struct features *features, const char *pmu)
 {
 	size_t count = 0;
@@ -156,6 +172,9 @@ static void encode_machine_feature(struct text *out, enum feature feature,
 		break;
 	case FEATURE_NUMA_TOPOLOGY:
 		encode_numa_nodes(out, features);
+		break;
+	case FEATURE_CACHE:
+		encode_caches(out, features);
 		break;
 	case FEATURE_PMU_MAPPINGS:
 		encode_count(out, features->pmus.count);
