@@ -51,10 +51,8 @@ static void read_thread(struct scope_thread thread, bool whole, struct cpu_time 
 
 	for (int field = 0; next && field <= FIELDS_BEFORE_UTIME; field++)
 		next = strchr(next + 1, ' ');
-	if (!next)
-		return;
-	*time = (struct cpu_time){ .is_known = true };
-	for (int pair = 0; pair < (whole ? 2 : 1); pair++) {
+	*time = (struct cpu_time){ .is_known = next != NULL };
+	for (int pair = 0; next && pair < (whole ? 2 : 1); pair++) {
 		time->user += take_ticks(&next);
 		time->system += take_ticks(&next);
 	}

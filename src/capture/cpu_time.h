@@ -9,10 +9,7 @@ struct cpu_time {
 	bool is_known;
 };
 
-/*
- * Updates an entry for each CPU of the scope, or else for each of its threads. That of a thread
- * that is gone stays as it was.
- */
+/* Fills in an entry for each CPU of the scope, or else for each thread, known unless it is gone. */
 FALLIBLE cpu_times_read(const struct scope *scope, const struct workload *workload,
 			struct cpu_time *times);
 

@@ -35,6 +35,7 @@ struct run {
 	size_t switches_made; /* of the schedule's */
 	uint32_t intervals;
 	bool has_timed_out;
+	bool was_interrupted; /* by Ctrl-C, which was left to the workload */
 };
 
 struct error *runner_create(const struct runner_options *options, struct runner **runner)
@@ -69,14 +70,22 @@ const struct counts *runner_counts(const struct runner *runner)
 	return &runner->counts;
 }
 
-static void take_signals(const struct runner *runner, struct run_outcome *outcome)
+static void note_signal(struct run_outcome *outcome, int signal)
 {
-	const int signal = signals_take(&runner->signals);
-
 	if (signal) {
 		outcome->stop_signal = signal;
 		outcome->was_stopped = true;
 	}
+}
+
+/* What Ctrl-C means is the workload's to say: it may clean up first, or be interactive. */
+static void take_signals(struct run *run)
+{
+	const struct signals *signals = &run->runner->signals;
+
+	note_signal(run->outcome, run->runner->options->command
+					  ? signals_take_but_typed(signals, &run->was_interrupted)
+					  : signals_take(signals));
 }
 
 static struct error *run_hook(const struct runner *runner, const char *flag, const char *command,
@@ -91,7 +100,7 @@ static struct error *run_hook(const struct runner *runner, const char *flag, con
 	TRY(workload_start(&hook));
 	while (!workload_has_ended(&hook) && !outcome->stop_signal) {
 		poll(&(struct pollfd){ .fd = runner->signals.fd, .events = POLLIN }, 1, -1);
-		take_signals(runner, outcome);
+		note_signal(outcome, signals_take(&runner->signals));
 	}
 	workload_terminate(&hook, &runner->signals);
 	if (outcome->stop_signal || !workload_exit_status(&hook))
@@ -246,7 +255,7 @@ static struct error *wait_and_react(struct run *run)
 	if (ppoll(sources, COUNT_OF(sources), &limit, NULL) < 0 && errno != EINTR)
 		return error_from_errno(errno, "cannot wait");
 	if (sources[0].revents) {
-		take_signals(runner, run->outcome);
+		take_signals(run);
 		workload_has_ended(&run->workload);
 	}
 	if (sources[1].revents)
@@ -294,13 +303,18 @@ static void end_workload(struct run *run)
 
 	if (workload->state != WORKLOAD_RUNNING && !has_ended)
 		return;
-	take_signals(run->runner, outcome);
+	take_signals(run);
 	workload_terminate(workload, &run->runner->signals);
 	if (run->runner->scope.kind == SCOPE_WORKLOAD)
 		outcome->time = workload_cpu_time(workload);
 	if (has_ended || run->has_timed_out || !WIFSIGNALED(workload->wait_status))
 		outcome->exit_status = workload_exit_status(workload);
-	if (has_ended && WIFSIGNALED(workload->wait_status) && !outcome->stop_signal)
+	outcome->was_stopped |= run->was_interrupted;
+	if (!has_ended || !WIFSIGNALED(workload->wait_status) || outcome->stop_signal)
+		return;
+	if (run->was_interrupted && WTERMSIG(workload->wait_status) == SIGINT)
+		outcome->stop_signal = SIGINT;
+	else
 		outcome->fatal_signal = WTERMSIG(workload->wait_status);
 }
 
@@ -329,7 +343,7 @@ struct error *runner_run(struct runner *runner, const struct run_listener *liste
 	TRY(run_hook(runner, "--pre", options->pre, outcome));
 	if (options->sync)
 		sync();
-	take_signals(runner, outcome);
+	note_signal(outcome, signals_take(&runner->signals));
 	if (outcome->was_stopped)
 		return NULL;
 	TRY(run_once(&(struct run){ runner, listener, .outcome = outcome }));

@@ -9,23 +9,28 @@ enum audience {
 	FOR_CPUS,
 };
 
-/* In perf's order. Each event is counted once and in no group, which needs the fewest counters. */
-static const struct default_event {
-	uint32_t detail;
-	const char *name;
-	enum presence presence;
-	const char *metrics; /* may be null */
-	enum audience audience;
-} default_events[] = {
-	{ 0, "context-switches", PRESENCE_SHOWN, "cs_per_second", FOR_BOTH },
-	{ 0, "cpu-clock", PRESENCE_SHOWN, "CPUs_utilized", FOR_CPUS },
-	{ 0, "cpu-migrations", PRESENCE_SHOWN, "migrations_per_second", FOR_BOTH },
-	{ 0, "page-faults", PRESENCE_SHOWN, "page_faults_per_second", FOR_BOTH },
-	{ 0, "task-clock", PRESENCE_SHOWN, "CPUs_utilized", FOR_THREADS },
+#define ALWAYS(name, metrics, audience)                    \
+	{                                                  \
+		name, metrics, 0, PRESENCE_SHOWN, audience \
+	}
 #define HARDWARE(detail, name, metrics)                                \
 	{                                                              \
-		detail, name, PRESENCE_IF_SUPPORTED, metrics, FOR_BOTH \
+		name, metrics, detail, PRESENCE_IF_SUPPORTED, FOR_BOTH \
 	}
+
+/* In perf's order. Each event is counted once and in no group, which needs the fewest counters. */
+static const struct default_event {
+	const char *name;
+	const char *metrics; /* may be null */
+	uint32_t detail;
+	enum presence presence;
+	enum audience audience;
+} default_events[] = {
+	ALWAYS("context-switches", "cs_per_second", FOR_BOTH),
+	ALWAYS("cpu-clock", "CPUs_utilized", FOR_CPUS),
+	ALWAYS("cpu-migrations", "migrations_per_second", FOR_BOTH),
+	ALWAYS("page-faults", "page_faults_per_second", FOR_BOTH),
+	ALWAYS("task-clock", "CPUs_utilized", FOR_THREADS),
 	HARDWARE(1, "L1-dcache-load-misses", "l1d_miss_rate"),
 	HARDWARE(1, "L1-dcache-loads", NULL),
 	HARDWARE(3, "L1-dcache-prefetch-misses", "l1_prefetch_miss_rate"),
@@ -37,7 +42,7 @@ static const struct default_event {
 	HARDWARE(0, "branch-misses", "branch_miss_rate"),
 	HARDWARE(0, "branches", "branch_frequency"),
 	/* If there is no PMU at all, this one row says so. */
-	{ 0, "cpu-cycles", PRESENCE_SHOWN, "cycles_frequency", FOR_BOTH },
+	ALWAYS("cpu-cycles", "cycles_frequency", FOR_BOTH),
 	HARDWARE(0, "instructions", "insn_per_cycle"),
 	HARDWARE(0, "stalled-cycles-frontend",
 		 "frontend_cycles_idle,stalled_cycles_per_instruction"),
@@ -46,8 +51,7 @@ static const struct default_event {
 	HARDWARE(2, "dTLB-loads", NULL),
 	HARDWARE(2, "iTLB-load-misses", "itlb_miss_rate"),
 	HARDWARE(2, "iTLB-loads", NULL),
-#undef HARDWARE
-	{ 0, "duration_time", PRESENCE_HIDDEN, NULL, FOR_BOTH },
+	{ "duration_time", NULL, 0, PRESENCE_HIDDEN, FOR_BOTH },
 };
 
 struct selector {
@@ -154,7 +158,9 @@ static struct error *add_default_events(struct selector *selector, uint32_t leas
 		if (event->detail < least_detail || event->detail > options->detail ||
 		    event->audience == other)
 			continue;
-		TRY(add_events(selector, event->name, event->presence));
+		/* With -M, each metric gets its events in a group of their own. */
+		if (!options->metrics)
+			TRY(add_events(selector, event->name, event->presence));
 		if (event->metrics)
 			text_printf(&selector->metrics, "%s,", event->metrics);
 	}

@@ -30,15 +30,25 @@ struct error *signals_catch(struct signals *signals)
 	return NULL;
 }
 
-int signals_take(const struct signals *signals)
+int signals_take_but_typed(const struct signals *signals, bool *was_typed)
 {
 	int stop = 0;
 
 	for (struct signalfd_siginfo info; read(signals->fd, &info, sizeof(info)) > 0;)
-		if (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM ||
-		    info.ssi_signo == SIGHUP)
+		if (info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL)
+			*was_typed = true;
+		else if (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM ||
+			 info.ssi_signo == SIGHUP)
 			stop = (int)info.ssi_signo;
 	return stop;
+}
+
+int signals_take(const struct signals *signals)
+{
+	bool was_typed = false;
+	const int stop = signals_take_but_typed(signals, &was_typed);
+
+	return was_typed ? SIGINT : stop;
 }
 
 void signals_deinit(struct signals *signals)

@@ -18,5 +18,7 @@ struct signals {
 FALLIBLE signals_catch(struct signals *signals);
 /* Takes all that has arrived. Returns the last signal that asked for a stop, or 0. */
 int signals_take(const struct signals *signals);
+/* The same, but Ctrl-C typed at the terminal, which reaches children too, only sets the flag. */
+int signals_take_but_typed(const struct signals *signals, bool *was_typed);
 /* Accepts a zeroed struct. */
 void signals_deinit(struct signals *signals);

@@ -28,7 +28,7 @@ static struct error *add_site(struct tool_events *tools, uint32_t event, enum to
 		site = (struct site){ event, (int32_t)scope->cpus.items[place], 0, { 0 } };
 	if (tool > TOOL_SYSTEM_TIME)
 		TRY(find_constant(tools, tool, &site.count.value));
-	TRY(vector_push(tools, (struct tool_site){ tools->counts->sites.count, tool, place }));
+	TRY(vector_push(tools, (struct tool_site){ tools->counts->sites.count, tool, place, 0 }));
 	return vector_push(&tools->counts->sites, site);
 }
 
@@ -41,51 +41,40 @@ struct error *tool_events_add(struct tool_events *tools, uint32_t event, enum to
 	counted->is_shared = counted->is_level || tool == TOOL_DURATION_TIME;
 	if (counted->is_shared)
 		return add_site(tools, event, tool, 0);
-	if (!tools->before) {
-		TRY(allocated(tools->before = calloc(2 * places, sizeof(*tools->before))));
-		tools->now = tools->before + places;
-	}
+	while (tools->times.count < places)
+		TRY(vector_push(&tools->times, (struct cpu_time){ 0 }));
 	for (size_t place = 0; place < places; place++)
 		TRY(add_site(tools, event, tool, place));
 	return NULL;
 }
 
-static uint64_t growth(uint64_t before, uint64_t now)
-{
-	return now - MIN(before, now);
-}
-
-static void advance(const struct tool_events *tools, const struct tool_site *site, uint64_t span)
+static void advance(const struct tool_events *tools, struct tool_site *site, uint64_t span)
 {
 	struct count *count = &tools->counts->sites.items[site->site].count;
+	uint64_t gain = site->tool == TOOL_DURATION_TIME ? span : 0;
 
 	if (site->tool == TOOL_USER_TIME || site->tool == TOOL_SYSTEM_TIME) {
-		const struct cpu_time before = tools->before[site->place];
-		const struct cpu_time now = tools->now[site->place];
+		const struct cpu_time time = tools->times.items[site->place];
+		const uint64_t account = site->tool == TOOL_USER_TIME ? time.user : time.system;
 
-		if (!now.is_known)
+		if (!time.is_known)
 			return;
-		count->value += site->tool == TOOL_USER_TIME ? growth(before.user, now.user)
-							     : growth(before.system, now.system);
+		gain = account - MIN(account, site->account);
+		site->account += gain;
 	}
-	count->value += site->tool == TOOL_DURATION_TIME ? span : 0;
-	count->enabled += span;
-	count->running += span;
+	if (tools->is_on)
+		*count = (struct count){ count->value + gain, count->enabled + span,
+					 count->running + span };
 }
 
 struct error *tool_events_update(struct tool_events *tools, bool on)
 {
-	const size_t places = tools->now ? count_places(tools->scope) : 0;
 	const uint64_t now = clock_now();
 
-	for (size_t place = 0; place < places; place++) {
-		tools->before[place] = tools->now[place];
-		tools->now[place].is_known = false;
-	}
-	if (places)
-		TRY(cpu_times_read(tools->scope, tools->workload, tools->now));
-	for (size_t i = 0; tools->is_on && i < tools->count; i++)
-		advance(tools, &tools->items[i], now - tools->latest);
+	if (tools->times.count)
+		TRY(cpu_times_read(tools->scope, tools->workload, tools->times.items));
+	vector_for_each(site, tools)
+		advance(tools, site, now - tools->latest);
 	tools->is_on = on;
 	tools->latest = now;
 	return NULL;
@@ -94,5 +83,5 @@ struct error *tool_events_update(struct tool_events *tools, bool on)
 void tool_events_deinit(struct tool_events *tools)
 {
 	vector_deinit(tools);
-	free(tools->before);
+	vector_deinit(&tools->times);
 }

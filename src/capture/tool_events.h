@@ -8,7 +8,8 @@
 struct tool_site {
 	size_t site; /* an index into the counts */
 	enum tool_event tool;
-	size_t place; /* an index into the scope's CPUs or threads */
+	size_t place;	  /* an index into the scope's CPUs or threads */
+	uint64_t account; /* the place's user or system time, when it was last read */
 };
 
 /* Fill in the first four members, which must outlive it. */
@@ -20,9 +21,8 @@ struct tool_events {
 
 	VECTOR_MEMBERS(struct tool_site);
 	bool is_on;
-	uint64_t latest; /* when the sites were last brought up to date */
-	/* Then and now, for each place. Null unless an event needs them. */
-	struct cpu_time *before, *now;
+	uint64_t latest;	       /* when the sites were last brought up to date */
+	VECTOR(struct cpu_time) times; /* for each place; none unless an event needs them */
 };
 
 /* Adds the event's sites to the counts. */

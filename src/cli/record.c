@@ -3,11 +3,11 @@
 #include "capture/recorder.h"
 #include "cli/hit_objects.h"
 #include "cli/machine_pmus.h"
+#include "cli/measuring.h"
 #include "cli/record_options.h"
 #include "cli/terminal.h"
 #include "perfdata/writer_zstd.h"
 #include "pipeline/live_unwinder.h"
-#include "views/attr_text.h"
 #include "views/stack_quality.h"
 
 #define SETTINGS record_settings
@@ -39,18 +39,6 @@ static struct error *set_size(void *field, const char *value)
 	return size_parse(slice_of(value), field, NULL);
 }
 
-static struct error *set_schedule(void *field, const char *value)
-{
-	return schedule_parse(field, value);
-}
-
-static struct error *count_up(void *field, const char *value)
-{
-	(void)value;
-	(*(uint32_t *)field)++;
-	return NULL;
-}
-
 static const struct option_spec options[] = {
 	OPTION('o', "output", "FILE", option_set_string, recorder.path,
 	       "where to write, or - for standard output (default: perf.data)"),
@@ -62,7 +50,7 @@ static const struct option_spec options[] = {
 	       "compress with zstd, from 1 (the default) to 22"),
 	OPTION(0, "max-size", "SIZE", set_size, recorder.max_size,
 	       "stop when the file has this size, such as 100M"),
-	OPTION('D', "delay", "MS", set_schedule, recorder.schedule,
+	OPTION('D', "delay", "MS", option_set_schedule, recorder.schedule,
 	       "start sampling after this long; or ranges such as 10-20,30-40; or -1 to wait for "
 	       "--control"),
 	OPTION(0, "control", "CHANNEL", option_set_string, recorder.control,
@@ -72,7 +60,7 @@ static const struct option_spec options[] = {
 	       "run the recorder with this SCHED_FIFO priority"),
 	OPTION_FLAG(0, "dry-run", dry_run, "check the options and the events, and record nothing"),
 	OPTION_FLAG('q', "quiet", quiet, "print errors only"),
-	OPTION('v', "verbose", NULL, count_up, verbosity,
+	OPTION('v', "verbose", NULL, option_count_up, verbosity,
 	       "name each event as it is opened; twice, show its attr"),
 	OPTION_FLAG('N', "no-buildid-cache", recorder.keeps_no_files,
 		    "do not copy the files that were hit into ~/.debug"),
@@ -88,23 +76,6 @@ static const struct option_spec options[] = {
 		       "accepted for perf's sake: it changes nothing in the file"),
 	OPTIONS_END,
 };
-
-static void show_name(void *pmus, const struct counter *counter)
-{
-	(void)pmus;
-	notice(&terminal_notices, "opening %s", counter->name);
-}
-
-static void show_attr(void *pmus, const struct counter *counter)
-{
-	const bool is_tracepoint = counter->attr.type == PERF_TYPE_TRACEPOINT;
-	AUTO_TEXT out = { 0 };
-
-	show_name(pmus, counter);
-	error_destroy(attr_text_add(&out, ATTR_BLOCK, &counter->attr, pmus,
-				    is_tracepoint ? counter->name : NULL));
-	error_destroy(text_flush(&out, STDERR_FILENO));
-}
 
 static void summarize(const struct recorder_options *recorder,
 		      const struct recording_summary *summary)
@@ -172,10 +143,7 @@ static struct error *run(struct invocation *call)
 	TRY(event_arguments_resolve(&settings.events, pmus, &requests));
 	if (settings.dry_run)
 		return NULL;
-	if (settings.verbosity)
-		capture->watcher =
-			(struct attr_watcher){ settings.verbosity > 1 ? show_attr : show_name,
-					       pmus };
+	capture->watcher = watcher_for(settings.verbosity, pmus);
 	TRY(live_unwinder_create(capture->sampling.user_registers, &unwinder));
 	recorder->unwinder = live_unwinder_stage(unwinder);
 	TRY(recorder_run(recorder, pmus, &requests, &summary));

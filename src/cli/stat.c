@@ -1,10 +1,10 @@
 #include <signal.h>
 
 #include "cli/machine_pmus.h"
+#include "cli/measuring.h"
 #include "cli/stat_record.h"
 #include "cli/stat_report.h"
 #include "cli/terminal.h"
-#include "views/attr_text.h"
 
 struct session {
 	struct stat_settings *settings;
@@ -12,23 +12,6 @@ struct session {
 	struct stat_recording recording;
 	int exit_status, stop_signal;
 };
-
-static void show_name(void *pmus, const struct counter *counter)
-{
-	(void)pmus;
-	notice(&terminal_notices, "opening %s", counter->name);
-}
-
-static void show_attr(void *pmus, const struct counter *counter)
-{
-	const bool is_tracepoint = counter->attr.type == PERF_TYPE_TRACEPOINT;
-	AUTO_TEXT out = { 0 };
-
-	show_name(pmus, counter);
-	error_destroy(attr_text_add(&out, ATTR_BLOCK, &counter->attr, pmus,
-				    is_tracepoint ? counter->name : NULL));
-	error_destroy(text_flush(&out, STDERR_FILENO));
-}
 
 static void add_ids(struct text *out, const char *title, const struct id_set *ids)
 {
@@ -136,21 +119,17 @@ static struct error *count(struct session *session)
 	counting->notices = settings->verbosity ? &terminal_notices : session->display.notices;
 	counting->pmus = pmus;
 	counting->selection = &selection;
-	if (settings->verbosity)
-		counting->watcher =
-			(struct attr_watcher){ settings->verbosity > 1 ? show_attr : show_name,
-					       pmus };
+	counting->watcher = watcher_for(settings->verbosity, pmus);
 	settings->display.sheet.plan = selection.plan;
 	settings->display.sheet.topology.sysfs = pmus_options(pmus)->sysfs;
 	TRY(runner_create(&settings->runner, &runner));
 	return repeat(session, runner);
 }
 
-/* Takes the options after "record", among which -o names the recording. */
+/* Takes the options after "record". -o now names the recording, wherever it stood. */
 static struct error *prepare_recording(struct invocation *call, struct session *session)
 {
 	struct stat_settings *settings = session->settings;
-	const char *text_path = TAKE(settings->display.path);
 
 	TRY(options_parse(call, settings));
 	if (settings->repeats != 1)
@@ -159,10 +138,10 @@ static struct error *prepare_recording(struct invocation *call, struct session *
 		return error_create("--null leaves nothing to record");
 	session->recording.path = settings->display.path ? settings->display.path : "perf.data";
 	session->recording.command_line = call->command_line;
-	settings->display.path = text_path;
+	settings->display.path = NULL;
 	settings->runner.divert_stdout = output_is_stdout(session->recording.path);
 	/* Whatever reads the pipe will print. */
-	settings->display.quiet |= settings->runner.divert_stdout && !text_path;
+	settings->display.quiet |= settings->runner.divert_stdout && !settings->display.log_fd;
 	return NULL;
 }
 

@@ -214,6 +214,22 @@ struct error *display_add_run(struct display *display, const struct counts *coun
 	return vector_push(&display->totals.durations, counts->time);
 }
 
+/* A thread that never came to one kind of core looks the same, and is no cause for concern. */
+static void mention_starved_event(const struct display *display, const struct counts *counts)
+{
+	vector_for_each(row, &display->total.rows) {
+		if (row->running || !row->enabled ||
+		    (row->event->core_pmu && counts->threads.count))
+			continue;
+		notice(display->notices,
+		       "%s never got a counter: count fewer events at once, make a large group "
+		       "weak "
+		       "with :W, or free one with 'sudo sysctl kernel.nmi_watchdog=0'",
+		       row->name);
+		return;
+	}
+}
+
 struct error *display_totals(struct display *display, const struct counts *counts)
 {
 	struct stat_totals *totals = &display->totals;
@@ -233,5 +249,7 @@ struct error *display_totals(struct display *display, const struct counts *count
 	}
 	sheet_clear(&display->total);
 	totals->durations.count = 0;
-	return flush(display);
+	TRY(flush(display));
+	mention_starved_event(display, counts);
+	return NULL;
 }

@@ -1,6 +1,7 @@
 #include "cli/stat_options.h"
 
 #include "cli/machine_pmus.h"
+#include "cli/measuring.h"
 
 #define DEFINE_STEP(name, kind)                                                              \
 	static struct error *name(void *field, const char *value)                            \
@@ -24,13 +25,6 @@ static struct error *add_metrics(void *field, const char *value)
 	return text_status(metrics);
 }
 
-static struct error *count_up(void *field, const char *value)
-{
-	(void)value;
-	(*(uint32_t *)field)++;
-	return NULL;
-}
-
 static struct error *set_milliseconds(void *field, const char *value)
 {
 	uint32_t ms = 0;
@@ -40,18 +34,13 @@ static struct error *set_milliseconds(void *field, const char *value)
 	return NULL;
 }
 
-static struct error *set_schedule(void *field, const char *value)
-{
-	return schedule_parse(field, value);
-}
-
 #define SETTINGS stat_settings
 const struct option_spec stat_options[] = {
 	OPTION('e', "event", "EVENT,...", add_events, selection,
 	       "what to count, as 'brisk list' names it (default: a general set)"),
 	OPTION(0, "filter", "EXPRESSION", add_filter, selection,
 	       "count those hits of the last -e's tracepoints whose fields pass"),
-	OPTION('d', "detailed", NULL, count_up, selection.detail,
+	OPTION('d', "detailed", NULL, option_count_up, selection.detail,
 	       "add the data caches; twice, TLBs and the instruction cache; thrice, prefetches"),
 	OPTION_FLAG('n', "null", selection.nothing, "count nothing, and only take the time"),
 	OPTION('M', "metrics", "METRIC,...", add_metrics, metrics,
@@ -96,7 +85,7 @@ const struct option_spec stat_options[] = {
 	OPTION(0, "interval-count", "N", option_set_u32, runner.interval_limit,
 	       "stop after N intervals"),
 	OPTION(0, "timeout", "MS", set_milliseconds, runner.timeout, "stop after this long"),
-	OPTION('D', "delay", "MS", set_schedule, runner.schedule,
+	OPTION('D', "delay", "MS", option_set_schedule, runner.schedule,
 	       "start counting after this long; or -1 to wait for --control"),
 	OPTION(0, "control", "CHANNEL", option_set_string, runner.control,
 	       "take the commands enable, disable, ping and stop from fd:CTL[,ACK] or "
@@ -108,7 +97,7 @@ const struct option_spec stat_options[] = {
 	OPTION('o', "output", "FILE", option_set_string, display.path,
 	       "print to this file, not to stderr; for 'record', the recording (default: "
 	       "perf.data)"),
-	OPTION('v', "verbose", NULL, count_up, verbosity,
+	OPTION('v', "verbose", NULL, option_count_up, verbosity,
 	       "name each event as it is opened; twice, show its attr"),
 	OPTION_IMPLIED(0, "metric-no-threshold", NULL, "count nothing for thresholds (always so)"),
 	OPTION_IMPLIED(0, "no-affinity", NULL, "do not move between CPUs to read them (always so)"),

@@ -120,15 +120,18 @@ struct error *stat_print_sites(struct input *input)
 	CLEANUP(count_reader_deinit)
 	struct count_reader reader = { .source = &input->recording->source };
 	const struct filter *filter = &input->settings->filter;
+	CLEANUP(free_indirect) struct baseline baseline = { 0 };
 	AUTO_TEXT out = { 0 };
 
 	if (filter_has_threads(filter) || filter_has_code(filter))
 		return error_create("%s holds counts, which take no filter", reader.source->name);
+	stat_add_sites_heading(&out);
 	for (bool found;;) {
 		TRY(count_reader_next(&reader, &found));
 		if (!found)
 			return reader.rounds ? NULL : no_counts(reader.source);
-		TRY(stat_add_sites(&out, &reader.counts, reader.rounds == 1));
+		TRY(stat_add_sites(&out, &reader.counts, &baseline, reader.config.scales));
+		TRY(baseline_advance(&baseline, &reader.counts));
 		TRY(text_flush(&out, STDOUT_FILENO));
 	}
 }

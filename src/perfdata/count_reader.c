@@ -23,6 +23,39 @@ bool source_holds_counts(const struct source *source)
 	return true;
 }
 
+/* "uncore_imc_1/cas/" for "cas" or "imc/cas/". */
+static struct error *name_unit(struct count_reader *reader, struct counted_event *event)
+{
+	const char *terms = strchr(event->name, '/');
+
+	vector_for_each(pmu, &reader->source->features->pmus)
+		if (pmu->type == event->attr.type)
+			event->unmerged_name = terms ? arena_printf(&reader->counts.arena, "%s%s",
+								    pmu->name, terms)
+						     : arena_printf(&reader->counts.arena, "%s/%s/",
+								    pmu->name, event->name);
+	return allocated(event->unmerged_name);
+}
+
+/* Neighbours of one name on different PMUs of their own are the units that a wildcard matched. */
+static struct error *relate_units(struct count_reader *reader)
+{
+	struct counted_event *events = reader->counts.events.items;
+
+	for (size_t i = 1; i < reader->counts.events.count; i++) {
+		struct counted_event *event = &events[i],
+				     *first = &events[events[i - 1].first_unit];
+
+		if (MIN(event->attr.type, first->attr.type) < PERF_TYPE_MAX ||
+		    event->attr.type == first->attr.type || strcmp(event->name, first->name) != 0)
+			continue;
+		event->first_unit = first->first_unit;
+		TRY(name_unit(reader, first));
+		TRY(name_unit(reader, event));
+	}
+	return NULL;
+}
+
 static struct error *begin(struct count_reader *reader)
 {
 	reader->config = (struct stat_config){ .aggregation = SUM_OF_ALL, .scales = true };
@@ -44,22 +77,7 @@ static struct error *begin(struct count_reader *reader)
 
 		TRY(vector_push(&reader->counts.events, counted));
 	}
-	return NULL;
-}
-
-/* Neighbours of one name on different PMUs of their own are the units that a wildcard matched. */
-static void relate_units(struct counts *counts)
-{
-	for (size_t i = 1; i < counts->events.count; i++) {
-		struct counted_event *event = &counts->events.items[i];
-		const struct counted_event *before = event - 1;
-
-		if (MIN(event->attr.type, before->attr.type) >= PERF_TYPE_MAX &&
-		    event->attr.type != before->attr.type &&
-		    event->attr.type != counts->events.items[before->first_unit].attr.type &&
-		    strcmp(event->name, before->name) == 0)
-			event->first_unit = before->first_unit;
-	}
+	return relate_units(reader);
 }
 
 static bool is_tool_event(const struct event *event)
@@ -122,8 +140,7 @@ static struct error *take_count(struct count_reader *reader, const struct stat_r
 
 static void end_round(struct count_reader *reader, struct stat_round round)
 {
-	if (!reader->rounds++)
-		relate_units(&reader->counts);
+	reader->rounds++;
 	reader->counts.time = round.time;
 	reader->is_final = round.is_final;
 	reader->nameless.event = NO_EVENT;

@@ -36,7 +36,7 @@ static struct error *describe_events(struct count_writer *writer, const struct c
 				TRY(id_set_add(&cpus, (uint32_t)counts->sites.items[next].cpu));
 		if (event->is_hidden || (next == first && event->state == EVENT_OPEN))
 			continue;
-		if (cpus.count == counts->cpus.count)
+		if (cpus.count == counts->cpus.count || !counts->cpus.count)
 			cpus.count = 0;
 		TRY(add_event(writer, event, id_of(index)));
 		event_updates_encode(&writer->records, id_of(index), event, &cpus);
@@ -71,14 +71,31 @@ void count_writer_deinit(struct count_writer *writer)
 	text_deinit(&writer->records);
 }
 
+/* Beside threads, perf accepts no CPUs. So there, an uncore event's sites are written as one. */
+static const struct site *add_site(struct count_writer *writer, const struct counts *counts,
+				   const struct site *site)
+{
+	const struct site *first = site, *last = vector_last(&counts->sites);
+	struct stat_record stat = {
+		id_of(site->event), counts->cpus.count ? site->cpu : NO_CPU, site->thread, { 0 }
+	};
+
+	do {
+		stat.count.value += site->count.value;
+		stat.count.enabled += site->count.enabled;
+		stat.count.running += site->count.running;
+	} while (site++ != last && !counts->cpus.count && site->event == first->event &&
+		 site->thread == first->thread);
+	if (!counts->events.items[first->event].is_hidden)
+		stat_record_encode(&writer->records, &stat);
+	return site;
+}
+
 struct error *count_writer_add_round(struct count_writer *writer, const struct counts *counts,
 				     bool is_final)
 {
-	vector_for_each(site, &counts->sites)
-		if (!counts->events.items[site->event].is_hidden)
-			stat_record_encode(&writer->records,
-					   &(struct stat_record){ id_of(site->event), site->cpu,
-								  site->thread, site->count });
+	for (const struct site *site = counts->sites.items; site <= vector_last(&counts->sites);)
+		site = add_site(writer, counts, site);
 	stat_round_encode(&writer->records, (struct stat_round){ is_final, counts->time });
 	return send_records(writer);
 }

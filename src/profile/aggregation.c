@@ -61,9 +61,6 @@ static struct error *bin_cpus(struct bins *bins, const struct id_set *cpus,
 {
 	AUTO_VECTOR(struct located) all = { 0 };
 
-	if (!cpus->count)
-		return error_set_hint(error_create("threads were counted, not CPUs"),
-				      "count with -a or -C");
 	TRY(allocated(bins->of_cpu = arena_zeroed(&bins->arena, (size_t)*vector_last(cpus) + 1,
 						  sizeof(*bins->of_cpu))));
 	vector_for_each(cpu, cpus) {
@@ -102,9 +99,9 @@ static struct error *bin_threads(struct bins *bins, const struct counts *counts)
 static struct error *find_cores(struct bins *bins, const struct counts *counts,
 				const struct topology *topology)
 {
-	CLEANUP(bins_deinit) struct bins cores = { 0 };
+	CLEANUP(bins_deinit) struct bins cores = { .kind = AGGREGATE_CORE };
 
-	TRY(bins_init(&cores, AGGREGATE_CORE, counts, topology));
+	TRY(bin_cpus(&cores, &counts->cpus, topology));
 
 	struct bin *kept = arena_zeroed(&bins->arena, cores.count, sizeof(*kept));
 
@@ -131,6 +128,9 @@ static struct error *fill(struct bins *bins, const struct counts *counts,
 		return vector_push(bins, (struct bin){ .label = "", .kind = bins->kind });
 	if (bins->kind == AGGREGATE_THREAD)
 		return bin_threads(bins, counts);
+	if (!counts->cpus.count)
+		return error_set_hint(error_create("threads were counted, not CPUs"),
+				      "count with -a or -C");
 	TRY(bin_cpus(bins, &counts->cpus, topology));
 	vector_for_each(event, &counts->events)
 		if (event->per_core && bins->kind == AGGREGATE_CPU)

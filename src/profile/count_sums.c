@@ -118,26 +118,16 @@ struct cell *count_sums_at(const struct count_sums *sums, const struct counts *c
 
 static double scaled(const struct count_sums *sums, struct count count)
 {
-	if (sums->no_scale || !count.running || count.running >= count.enabled)
-		return (double)count.value;
-	return floor((double)count.value * (double)count.enabled / (double)count.running);
-}
-
-static struct count gain(struct count now, struct count before, bool is_level)
-{
-	return (struct count){ is_level ? now.value : now.value - MIN(now.value, before.value),
-			       now.enabled - MIN(now.enabled, before.enabled),
-			       now.running - MIN(now.running, before.running) };
+	return sums->no_scale ? (double)count.value : count_estimate(count);
 }
 
 static void add_site(struct count_sums *sums, const struct counts *counts, const struct site *site,
-		     struct count before)
+		     struct count count)
 {
 	const struct counted_event *event = &counts->events.items[site->event];
 	const struct cell *cell =
 		count_sums_at(sums, counts, site->event, bins_find(sums->bins, site));
 	struct partial *partial = &sums->partials[cell - sums->cells];
-	const struct count count = gain(site->count, before, event->is_level);
 
 	partial->sites++;
 	if (sums->pools_cores && event->core_pmu && site->cpu == NO_CPU) {
@@ -153,12 +143,11 @@ static void add_site(struct count_sums *sums, const struct counts *counts, const
 }
 
 void count_sums_add(struct count_sums *sums, const struct counts *counts,
-		    const struct count *before)
+		    const struct baseline *baseline)
 {
 	memset(sums->partials, 0, count_cells(sums) * sizeof(*sums->partials));
 	for (size_t i = 0; i < counts->sites.count; i++)
-		add_site(sums, counts, &counts->sites.items[i],
-			 before ? before[i] : (struct count){ 0 });
+		add_site(sums, counts, &counts->sites.items[i], baseline_gain(baseline, counts, i));
 	for (size_t i = 0; i < count_cells(sums); i++) {
 		const struct partial *partial = &sums->partials[i];
 		struct cell *cell = &sums->cells[i];

@@ -38,9 +38,9 @@ FALLIBLE count_sums_init(struct count_sums *sums, const struct counts *counts,
 void count_sums_deinit(struct count_sums *sums);
 
 void count_sums_clear(struct count_sums *sums);
-/* Adds a run: what the counts have gained on `before`, which has an entry for each site, or all. */
+/* Adds a run: what the counts have gained on the baseline. */
 void count_sums_add(struct count_sums *sums, const struct counts *counts,
-		    const struct count *before);
+		    const struct baseline *baseline);
 
 /* Follows the event to its home, and one that is counted by the core to the core's first bin. */
 struct cell *count_sums_at(const struct count_sums *sums, const struct counts *counts,

@@ -49,7 +49,8 @@ static void clear_sums(struct sheet *sheet)
 		count_sums_clear(&sheet->derived.sums);
 }
 
-static void add_sums(struct sheet *sheet, const struct counts *counts, const struct count *before)
+static void add_sums(struct sheet *sheet, const struct counts *counts,
+		     const struct baseline *before)
 {
 	count_sums_add(&sheet->sums, counts, before);
 	if (sheet->derived.plan)
@@ -64,18 +65,14 @@ void sheet_clear(struct sheet *sheet)
 
 void sheet_add_run(struct sheet *sheet, const struct counts *counts)
 {
-	add_sums(sheet, counts, NULL);
+	add_sums(sheet, counts, &(struct baseline){ 0 });
 }
 
 struct error *sheet_take_interval(struct sheet *sheet, const struct counts *counts)
 {
-	while (sheet->before.count < counts->sites.count)
-		TRY(vector_push(&sheet->before, (struct count){ 0 }));
 	clear_sums(sheet);
-	add_sums(sheet, counts, sheet->before.items);
-	for (size_t i = 0; i < counts->sites.count; i++)
-		sheet->before.items[i] = counts->sites.items[i].count;
-	return NULL;
+	add_sums(sheet, counts, &sheet->before);
+	return baseline_advance(&sheet->before, counts);
 }
 
 static struct error *add_figures(struct sheet *sheet, const struct counts *counts, uint32_t event,

@@ -51,7 +51,7 @@ struct sheet {
 	struct figures derived;
 	const char **names; /* for each event */
 	struct arena arena;
-	VECTOR(struct count) before; /* for each site, as of the last interval */
+	struct baseline before; /* as of the last interval */
 
 	/* What sheet_arrange() makes. It points into the counts. */
 	VECTOR(struct sheet_row) rows;

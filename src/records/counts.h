@@ -67,3 +67,16 @@ struct counts {
 };
 
 void counts_deinit(struct counts *counts);
+
+/* The count of each site as it was when the last interval ended. Zeroed means at the start. */
+struct baseline {
+	VECTOR_MEMBERS(struct count);
+};
+
+/* What the site has counted since. A level is given as it is. */
+struct count baseline_gain(const struct baseline *baseline, const struct counts *counts,
+			   size_t site);
+FALLIBLE baseline_advance(struct baseline *baseline, const struct counts *counts);
+
+/* What the value would be had the event run for as long as it was enabled: a whole number. */
+double count_estimate(struct count count);

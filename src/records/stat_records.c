@@ -33,10 +33,13 @@ void stat_config_encode(struct text *out, const struct stat_config *config)
 					      config->scales,
 					      config->cache_level ? config->cache_level
 								  : UINT32_MAX };
+	/* Older perfs complain of the last term, so it is left out while the numbers are theirs. */
+	const uint64_t terms =
+		config->aggregation < FIRST_RENUMBERED_AGGREGATION ? TERM_CACHE_LEVEL : TERM_COUNT;
 	const size_t start = record_begin(out, RECORD_STAT_CONFIG, 0);
 
-	encode_u64(out, TERM_COUNT);
-	for (uint64_t term = 0; term < TERM_COUNT; term++) {
+	encode_u64(out, terms);
+	for (uint64_t term = 0; term < terms; term++) {
 		encode_u64(out, term);
 		encode_u64(out, values[term]);
 	}
