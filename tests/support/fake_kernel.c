@@ -110,27 +110,54 @@ static uint64_t id_of(const struct fake_kernel *fake, const struct fake_event *e
 	return (uint64_t)(event - fake->events.items) + 1;
 }
 
+static uint64_t *add_times(uint64_t *next, const struct fake_event *event)
+{
+	if (event->attr.read_format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		*next++ = event->time_enabled;
+	if (event->attr.read_format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		*next++ = event->time_running;
+	return next;
+}
+
+static uint64_t *add_id(uint64_t *next, const struct fake_kernel *fake,
+			const struct fake_event *event)
+{
+	if (event->attr.read_format & PERF_FORMAT_ID)
+		*next++ = id_of(fake, event);
+	if (event->attr.read_format & FORMAT_LOST)
+		*next++ = event->lost;
+	return next;
+}
+
+static uint64_t *add_group(uint64_t *next, const struct fake_kernel *fake,
+			   const struct fake_event *leader)
+{
+	*next = leader->members;
+	next = add_times(next + 1, leader);
+	for (const struct fake_event *event = leader; event <= vector_last(&fake->events);
+	     event++) {
+		if (event != leader && event->place.group_fd != leader->fd)
+			continue;
+		*next = event->value;
+		next = add_id(next + 1, fake, event);
+	}
+	return next;
+}
+
 static ssize_t read_event(void *context, int fd, void *buffer, size_t size)
 {
 	struct fake_kernel *fake = context;
 	const struct fake_event *event = fake_kernel_event(fake, fd);
-	const uint64_t format = event->attr.read_format;
-	uint64_t words[5] = { event->value };
-	size_t count = 1;
+	uint64_t words[64] = { event->value };
+	const uint64_t *end = event->attr.read_format & PERF_FORMAT_GROUP
+				      ? add_group(words, fake, event)
+				      : add_id(add_times(words + 1, event), fake, event);
+	const size_t length = (size_t)(end - words) * sizeof(*words);
 
-	assert_false(format & PERF_FORMAT_GROUP);
-	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
-		words[count++] = event->time_enabled;
-	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
-		words[count++] = event->time_running;
-	if (format & PERF_FORMAT_ID)
-		words[count++] = id_of(fake, event);
-	if (format & FORMAT_LOST)
-		words[count++] = event->lost;
-	if (size < count * sizeof(*words))
+	if (size < length)
 		return -ENOSPC;
-	memcpy(buffer, words, count * sizeof(*words));
-	return (ssize_t)(count * sizeof(*words));
+	memcpy(buffer, words, length);
+	return (ssize_t)length;
 }
 
 static int control_event(void *context, int fd, unsigned long request, uintptr_t argument)
