@@ -79,8 +79,10 @@ void text_add_name(struct text *text, const char *name, int width)
 	const size_t length = strlen(name);
 	char *end = text_open_field(text, length, width, ' ');
 
-	if (end)
-		defuse(memcpy(end - length, name, length), length);
+	if (!end)
+		return;
+	memcpy(end - length, name, length); /* NOLINT(bugprone-not-null-terminated-result) */
+	defuse(end - length, length);
 }
 
 static bool starts_character(char byte)

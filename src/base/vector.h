@@ -20,14 +20,14 @@ FALLIBLE vector_grow(void *items, size_t *capacity, size_t count, size_t extra, 
 		 : vector_grow(&(vector)->items, &(vector)->capacity, (vector)->count, (extra), \
 			       sizeof(*(vector)->items)))
 
-#define vector_push(vector, ...)                                          \
-	({                                                                \
-		struct error *const no_room = vector_reserve(vector, 1);  \
-		if (likely(!no_room)) {                                   \
-			(vector)->items[(vector)->count] = (__VA_ARGS__); \
-			(vector)->count++;                                \
-		}                                                         \
-		no_room;                                                  \
+/* The item may be made from the vector's own, since it is evaluated before they move. */
+#define vector_push(vector, ...)                                           \
+	({                                                                 \
+		__typeof__(*(vector)->items) const pushed = (__VA_ARGS__); \
+		struct error *const no_room = vector_reserve(vector, 1);   \
+		if (likely(!no_room))                                      \
+			(vector)->items[(vector)->count++] = pushed;       \
+		no_room;                                                   \
 	})
 
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])

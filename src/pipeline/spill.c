@@ -9,7 +9,7 @@
 
 static struct error *open_file(struct spill *spill)
 {
-	const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
+	const char *chosen = getenv("TMPDIR"), *folder = chosen && chosen[0] ? chosen : "/var/tmp";
 
 	spill->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	spill->has_file = spill->fd >= 0;

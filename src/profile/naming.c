@@ -55,17 +55,20 @@ static struct error *cut_pieces(struct naming *naming)
 	if (naming->order.count)
 		qsort_r(naming->order.items, naming->order.count, sizeof(uint32_t), compare_places,
 			frames);
+
+	struct piece *last = NULL;
+
 	vector_for_each(frame, &naming->order) {
-		struct piece *last = naming->pieces.count ? vector_last(&naming->pieces) : NULL;
 		const bool continues =
 			last && frames[last->frames[0]].at.object == frames[*frame].at.object;
 
-		if (continues && last->count < FRAMES_PER_PIECE)
+		if (continues && last->count < FRAMES_PER_PIECE) {
 			last->count++;
-		else
-			TRY(vector_push(
-				&naming->pieces,
+			continue;
+		}
+		TRY(vector_push(&naming->pieces,
 				(struct piece){ frame, 1, continues ? last->rank + 1 : 0, { 0 } }));
+		last = vector_last(&naming->pieces);
 	}
 	vector_sort(&naming->pieces, compare_ranks);
 	return NULL;

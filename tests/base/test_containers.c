@@ -23,6 +23,19 @@ TEST(an_index_finds_every_item_despite_equal_hashes)
 	}
 }
 
+TEST(a_vector_can_push_one_of_its_own_items)
+{
+	AUTO_VECTOR(uint64_t) numbers = { 0 };
+
+	assert_ok(vector_push(&numbers, 1));
+	for (int i = 0; i < 100; i++) {
+		const uint64_t *last = vector_last(&numbers);
+
+		assert_ok(vector_push(&numbers, *last + 1));
+	}
+	assert_int_equal(*vector_last(&numbers), 101);
+}
+
 TEST(equal_strings_are_interned_once)
 {
 	CLEANUP(strings_deinit) struct strings strings = { 0 };
@@ -99,6 +112,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_index_finds_every_item_despite_equal_hashes),
+		cmocka_unit_test(a_vector_can_push_one_of_its_own_items),
 		cmocka_unit_test(equal_strings_are_interned_once),
 		cmocka_unit_test(id_sets_agree_with_a_bitmap),
 		cmocka_unit_test(bad_lists_are_refused),
