@@ -102,9 +102,10 @@ static inline size_t cursor_count(struct cursor *cursor, uint64_t count, size_t 
 static inline struct words cursor_words(struct cursor *cursor, uint64_t count)
 {
 	const size_t checked = cursor_count(cursor, count, sizeof(uint64_t));
-	const uint8_t *bytes = cursor_bytes(cursor, checked * sizeof(uint64_t));
+	const struct words words = { cursor->next, checked, cursor->swapped };
 
-	return (struct words){ bytes, bytes ? checked : 0, cursor->swapped };
+	cursor_bytes(cursor, checked * sizeof(uint64_t));
+	return words;
 }
 
 /* Splits off the next `size` bytes. */
