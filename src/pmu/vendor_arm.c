@@ -14,13 +14,18 @@ static struct product product_of_midr(uint64_t midr)
 				 (midr >> 20 & 0xf) << 4 | (midr & 0xf) };
 }
 
-static struct product product_of_file(struct json_object *json)
+static struct error *read_product(struct json_object *json, struct product *product)
 {
+	static const char *const keys[] = { "implementer", "part_num", "major_revision",
+					    "minor_revision", NULL };
 	struct json_object *about = json_member(json, "product_configuration", json_type_object);
 
-	return (struct product){ json_number(about, "implementer"), json_number(about, "part_num"),
-				 json_number(about, "major_revision") << 4 |
-					 json_number(about, "minor_revision") };
+	TRY(json_check_numbers(about, keys));
+	*product =
+		(struct product){ json_number(about, "implementer"), json_number(about, "part_num"),
+				  json_number(about, "major_revision") << 4 |
+					  json_number(about, "minor_revision") };
+	return NULL;
 }
 
 /* A file holds for its revision and later ones. For an earlier one, the nearest will do. */
@@ -43,14 +48,16 @@ static struct error *choose_file(const char *folder, struct product cpu, struct 
 	vector_for_each(path, &paths) {
 		AUTO_TEXT contents = { 0 };
 		AUTO_JSON *json = NULL;
+		struct product product = { 0 };
 
 		/* Parsing is slow, so first see whether the part is mentioned at all. */
 		TRY(vendor_file_read(*path, &contents));
 		if (!strcasestr(text_string(&contents), part))
 			continue;
 		TRY(vendor_file_parse(*path, &contents, &json));
-		if (misfit(product_of_file(json), cpu) < least_misfit) {
-			least_misfit = misfit(product_of_file(json), cpu);
+		TRY(error_add_context(read_product(json, &product), "%s", *path));
+		if (misfit(product, cpu) < least_misfit) {
+			least_misfit = misfit(product, cpu);
 			json_object_put(*best);
 			*best = TAKE(json);
 		}
@@ -97,6 +104,8 @@ static struct error *add_event(struct vendor_files *files, struct json_object *j
 
 	if (!json_text(event, "code"))
 		return error_create("Arm's event %s has no code", name);
+	TRY(error_add_context(json_check_numbers(event, (const char *[]){ "code", NULL }),
+			      "Arm's event %s", name));
 	snprintf(terms, sizeof(terms), "event=%#" PRIx64, json_number(event, "code"));
 	return vendor_files_add_event(
 		files, core->name,

@@ -179,11 +179,31 @@ size_t json_length(struct json_object *array)
 	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }
 
+static struct error *parse_number(struct json_object *object, const char *key, uint64_t *value)
+{
+	const char *text = json_object_get_string(json_object_object_get(object, key));
+	struct slice rest = slice_trim(slice_of(text ? text : "")), entry;
+	uint64_t later;
+
+	*value = 0;
+	if (!rest.length)
+		return NULL;
+	for (; slice_split(&rest, ",", &entry); value = &later)
+		TRY(error_add_context(slice_to_u64(slice_trim(entry), 0, value), "%s", key));
+	return NULL;
+}
+
+struct error *json_check_numbers(struct json_object *object, const char *const *keys)
+{
+	for (uint64_t value; *keys; keys++)
+		TRY(parse_number(object, *keys, &value));
+	return NULL;
+}
+
 uint64_t json_number(struct json_object *object, const char *key)
 {
-	const char *text = json_text(object, key);
+	uint64_t value;
+	AUTO(error) *error = parse_number(object, key, &value);
 
-	if (!text)
-		return json_object_get_uint64(json_member(object, key, json_type_int));
-	return strtoull(text, NULL, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+	return error ? 0 : value;
 }

@@ -55,3 +55,6 @@ const char *json_text(struct json_object *object, const char *key); /* never "" 
 size_t json_length(struct json_object *array);
 /* The files write numbers as text. Of a list such as "0x2A,0x2B" this is the first. */
 uint64_t json_number(struct json_object *object, const char *key);
+
+/* Refuses a member that is there but is no number. A null ends the keys. */
+FALLIBLE json_check_numbers(struct json_object *object, const char *const *keys);

@@ -44,6 +44,13 @@ static const struct renaming roles[] = {
 	{ "LowPower_Atom", "cpu_lowpower" },
 };
 
+static const char *const numeric_keys[] = {
+	"EventCode",  "ExtSel",	    "UMask",	 "UMaskExt",	 "CounterMask",
+	"Invert",     "EdgeDetect", "AnyThread", "Equal",	 "PortMask",
+	"FCMask",     "MSRIndex",   "MSRValue",	 "FILTER_VALUE", "SampleAfterValue",
+	"Deprecated", NULL,
+};
+
 static const char *renamed(const struct renaming *table, size_t count, struct slice name)
 {
 	for (size_t i = 0; i < count; i++)
@@ -103,12 +110,14 @@ static void add_programmable_terms(struct json_object *event, bool is_uncore, st
 }
 
 /* The kernel gives such counters PMUs of their own, and a umask of kind and number. */
-static void add_free_running(struct json_object *event, const char *name, struct text *pmu,
-			     struct text *terms)
+static struct error *add_free_running(struct json_object *event, const char *name, struct text *pmu,
+				      struct text *terms)
 {
 	const uint64_t counter = json_number(event, "Counter");
 	uint64_t umask = 0x10;
 
+	TRY(error_add_context(json_check_numbers(event, (const char *[]){ "Counter", NULL }), "%s",
+			      name));
 	text_add(pmu, "_free_running");
 	if (starts_with(name, "UNC_MC") && isdigit((unsigned char)name[6]))
 		text_printf(pmu, "_%c", name[6]);
@@ -119,6 +128,7 @@ static void add_free_running(struct json_object *event, const char *name, struct
 	else if (strstr(name, "_BANDWIDTH_"))
 		umask = counter <= 8 ? 0x20 + counter - 1 : 0x30 + counter - 9;
 	text_printf(terms, "event=0xff,umask=%#" PRIx64, umask);
+	return NULL;
 }
 
 static void add_unit_name(struct text *text, const char *unit)
@@ -140,6 +150,7 @@ static struct error *add_event(struct vendor_files *files, struct json_object *e
 
 	if (!name || !json_text(event, "EventCode"))
 		return error_create("an event lacks its EventName or EventCode");
+	TRY(error_add_context(json_check_numbers(event, numeric_keys), "%s", name));
 	text_add(&pmu, unit ? "uncore_" : core->name);
 	text_add(&topic, unit ? "uncore " : "core");
 	if (unit) {
@@ -149,7 +160,7 @@ static struct error *add_event(struct vendor_files *files, struct json_object *e
 	if (intel_fixed_event_terms(slice_of(name)))
 		text_add(&terms, intel_fixed_event_terms(slice_of(name)));
 	else if (unit && counter_type && strcmp(counter_type, "FREERUN") == 0)
-		add_free_running(event, name, &pmu, &terms);
+		TRY(add_free_running(event, name, &pmu, &terms));
 	else if (unit && counter_type && strcmp(counter_type, "FIXED") == 0)
 		text_add(&terms, "event=0xff");
 	else

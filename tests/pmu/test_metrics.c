@@ -233,6 +233,27 @@ TEST(intels_files_are_chosen_by_stepping)
 	assert_non_null(strstr(text_string(&machine.said), "no events for PMU 'cpu' of the CPU"));
 }
 
+TEST(a_malformed_number_names_its_entry)
+{
+	static const char *const members[] = { "\"EventCode\": \"c5\"", "\"UMask\": \"O1\"",
+					       "\"UMask\": \"0x1g\"",	"\"MSRIndex\": \"0x1a6,x\"",
+					       "\"CounterMask\": -1",	"\"Invert\": true" };
+	MADE_UP_MACHINE(machine, INTEL_CORE);
+
+	made_up_machine_write(&machine, "/vendor/mapfile.csv",
+			      "Family-model,Version,Filename,EventType\n"
+			      "GenuineIntel-6-FF,V1,/X/events/core.json,core,,,\n");
+	for (size_t i = 0; i < COUNT_OF(members); i++) {
+		AUTO_TEXT file = { 0 };
+
+		text_printf(&file, "[{\"EventName\": \"A.B\", \"EventCode\": \"1\", %s}]",
+			    members[i]);
+		made_up_machine_write(&machine, "/vendor/X/events/core.json", text_string(&file));
+		use_vendor_files(&machine, "GenuineIntel-6-FF-1");
+		assert_fails("core.json, entry 1: A.B: ", refusal(machine.pmus, "m"));
+	}
+}
+
 #define ARM_FILE(part, revision, code)                                                     \
 	"{\"product_configuration\":{\"implementer\":\"0x41\",\"part_num\":\"" part "\","  \
 	"\"minor_revision\":\"" revision "\"},\"events\":{\"E\":{\"code\":\"" code "\"}}," \
@@ -298,6 +319,7 @@ int main(void)
 		cmocka_unit_test(each_kind_of_core_has_its_own_value),
 		cmocka_unit_test(mistakes_are_explained),
 		cmocka_unit_test(intels_files_are_chosen_by_stepping),
+		cmocka_unit_test(a_malformed_number_names_its_entry),
 		cmocka_unit_test(arms_files_are_chosen_by_each_cores_midr),
 		cmocka_unit_test(any_jumble_parses_or_gives_an_error),
 	};
