@@ -26,6 +26,14 @@ static const struct {
 	const char *models, *name;
 	uint64_t config, config1;
 } corrections[] = {
+	{ "hsw hsw_ep bdw bdw_ep", "l2_rqsts.code_rd_hit", 0xc424, 0 },
+	{ "hsw hsw_ep bdw bdw_ep", "l2_rqsts.demand_data_rd_hit", 0xc124, 0 },
+	{ "hsw hsw_ep bdw bdw_ep", "l2_rqsts.l2_pf_hit", 0xd024, 0 },
+	{ "hsw hsw_ep bdw bdw_ep", "l2_rqsts.l2_pf_miss", 0x3024, 0 },
+	{ "hsw hsw_ep bdw bdw_ep", "l2_rqsts.rfo_hit", 0xc224, 0 },
+	{ "hsw hsw_ep bdw bdw_ep", "uops_retired.total_cycles", 0x108001c2, 0 },
+	{ "skl skx clx", "uops_retired.stall_cycles", 0x18002c2, 0 },
+	{ "skl skx clx", "uops_retired.total_cycles", 0x108002c2, 0 },
 	{ "icl icx", "mem_load_misc_retired.uc", 0x04d4, 0 },
 	{ "icl icx spr", "topdown.backend_bound_slots", 0x02a4, 0 },
 	{ "spr", "topdown.bad_spec_slots", 0x04a4, 0 },

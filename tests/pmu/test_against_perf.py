@@ -203,6 +203,15 @@ class AgainstPerf(TestCase):
             self.assertGreater(len(shared), 200)
             self.assertSameEvents(machine, sorted(shared))
 
+    def test_names_that_libpfm4_has_wrong_on_older_cpus(self):
+        cycles = ["uops_retired.stall_cycles", "uops_retired.total_cycles"]
+        cache = [f"l2_rqsts.{mask}" for mask in ("code_rd_hit", "demand_data_rd_hit", "rfo_hit",
+                                                 "l2_pf_hit", "l2_pf_miss")]
+        for models, names in ((("55-4", "55-7", "5E-3"), cycles),
+                              (("3C-3", "3F-2", "3D-4", "4F-1"), cycles + cache)):
+            for model in models:
+                self.assertSameEvents(machines.intel("GenuineIntel-6-" + model), names)
+
     def test_every_event_in_intels_files(self):
         folder = str(outside("BRISK_TEST_VENDOR_EVENTS"))
         # perf's copies of these lack the extension of the umask that Intel's file gives.
