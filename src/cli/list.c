@@ -111,6 +111,9 @@ static struct error *run(struct invocation *call)
 	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
 
 	TRY(parse(call, &settings, &words));
+	if (settings.json && settings.raw_dump)
+		return error_create(
+			"--json and --raw-dump both set the form of the output: choose one");
 	settings.choice.every_unit = settings.json || settings.style.long_descriptions;
 	settings.choice.tracepoint_ids = settings.json || settings.style.details;
 	settings.choice.tracepoint_fields = settings.style.long_descriptions && !settings.raw_dump;

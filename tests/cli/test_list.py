@@ -56,6 +56,9 @@ class List(TestCase):
         self.assertIn("  ftrace:print ", with_tracefs(BRISK, "list", "tracepoint").stdout)
         self.assertIn("pid_t prev_pid", with_tracefs(BRISK, "list", "-v", "sched:*switch").stdout)
 
+    def test_two_forms_are_refused(self):
+        self.assertRefused(["list", "--json", "--raw-dump"], "choose one")
+
     def test_without_tracefs_it_says_how_to_mount_it(self):
         def hidden(*arguments, **options):
             return with_tracefs("sh", "-c", 'umount /sys/kernel/tracing && exec "$@"', "sh", BRISK,
