@@ -19,3 +19,11 @@ FALLIBLE id_set_parse(struct id_set *set, struct slice list);
 bool id_set_contains(const struct id_set *set, uint32_t id);
 void id_set_format(const struct id_set *set, struct text *text);
 void id_set_deinit(struct id_set *set);
+
+static inline bool id_sets_overlap(const struct id_set *a, const struct id_set *b)
+{
+	vector_for_each(id, a)
+		if (id_set_contains(b, *id))
+			return true;
+	return false;
+}

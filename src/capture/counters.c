@@ -266,6 +266,28 @@ static struct error *open_group(struct opener *opener)
 					    opener->places.items[0], ESRCH));
 }
 
+/* The rest of a group stays together, behind the first member that is to be opened. */
+static struct counter *replace_leader(const struct opener *opener)
+{
+	const struct counter *leader = opener->leader;
+	struct counter *heir = opener->leader + 1;
+
+	while (heir < opener->end && heir->skipped)
+		heir++;
+	if (heir == opener->end)
+		return heir;
+	for (struct counter *member = heir; member < opener->end; member++) {
+		close_counter(member);
+		member->leader = (uint32_t)(heir - opener->counters->items);
+	}
+	heir->weak |= leader->weak;
+	heir->attr.disabled = leader->attr.disabled;
+	heir->attr.enable_on_exec = leader->attr.enable_on_exec;
+	heir->attr.pinned = leader->attr.pinned;
+	heir->attr.exclusive = leader->attr.exclusive;
+	return heir;
+}
+
 /* The members of a leader that is skipped stand alone. */
 static struct counter *end_of_group(const struct counters *counters, size_t first)
 {
@@ -334,7 +356,9 @@ struct error *counters_open(struct counters *counters, const struct scope *scope
 		opener.end = end_of_group(counters, next);
 		opener.is_dissolved = false;
 		TRY(open_group(&opener));
-		if (!opener.is_dissolved)
+		if (opener.leader->failure && opener.leader->may_be_missing)
+			next = (size_t)(replace_leader(&opener) - counters->items);
+		else if (!opener.is_dissolved)
 			next = (size_t)(opener.end - counters->items);
 	}
 	fallbacks_announce(&opener.fallbacks, counters);

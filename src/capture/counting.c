@@ -37,6 +37,24 @@ static void configure(const struct counting_options *options, const struct scope
 	}
 }
 
+static struct error *check_cpu_term(const struct request *request, const struct scope *scope)
+{
+	if (!terms_have(&request->terms, TERM_CPU))
+		return NULL;
+	vector_for_each(cpu, &request->cpus)
+		if (!id_set_contains(&scope->online, *cpu))
+			return error_create("%s: CPU %u is not online", request->name, *cpu);
+	if (is_uncore(request->pmu))
+		return NULL;
+	if (scope->kind != SCOPE_CPUS)
+		return error_set_hint(
+			error_create("%s: the term cpu is for counting whole CPUs", request->name),
+			"count with -a or -C");
+	if (!id_sets_overlap(&request->cpus, &scope->cpus))
+		return error_create("%s: -C leaves out all of its CPUs", request->name);
+	return NULL;
+}
+
 static struct error *plan_counters(struct counting *counting, const struct scope *scope)
 {
 	const struct selection *selection = counting->options->selection;
@@ -47,6 +65,7 @@ static struct error *plan_counters(struct counting *counting, const struct scope
 	for (size_t i = 0; i < selection->count; i++) {
 		struct counter *counter = &counters->items[i];
 
+		TRY(check_cpu_term(selection->requests.items[i], scope));
 		counter->cgroup = selection->items[i].cgroup;
 		counter->skipped |= selection->items[i].presence == PRESENCE_EXCLUDED;
 		configure(counting->options, scope, counter, &counters->items[counter->leader]);
@@ -127,16 +146,19 @@ struct error *counting_start(struct counting *counting)
 {
 	if (counting->options->starts_off)
 		return NULL;
+	TRY(tool_events_update(&counting->tools, true));
 	vector_for_each(counter, &counting->counters)
 		if (counter->attr.disabled && !counter->attr.enable_on_exec)
 			TRY(counter_switch(&counting->counters, counter, true));
-	return tool_events_update(&counting->tools, true);
+	return NULL;
 }
 
 struct error *counting_switch(struct counting *counting, const char *name, bool on)
 {
 	bool found = false;
 
+	if (!name && on)
+		TRY(tool_events_update(&counting->tools, true));
 	vector_for_each(counter, &counting->counters) {
 		if (name ? strcmp(counter->name, name) != 0 : !counter->attr.disabled)
 			continue;
@@ -144,7 +166,7 @@ struct error *counting_switch(struct counting *counting, const char *name, bool 
 		TRY(counter_switch(&counting->counters, counter, on));
 	}
 	if (!name)
-		return tool_events_update(&counting->tools, on);
+		return on ? NULL : tool_events_update(&counting->tools, false);
 	if (!found)
 		notice(counting->options->notices, "no event is called '%s'", name);
 	return NULL;
@@ -203,7 +225,6 @@ struct error *counting_read(struct counting *counting)
 	const struct counters *counters = &counting->counters;
 	const struct tap *tap = counting->taps.items;
 
-	TRY(tool_events_update(&counting->tools, counting->tools.is_on));
 	vector_for_each(counter, counters) {
 		const struct counter *leader = &counters->items[counter->leader];
 		const bool is_read_by_leader =
@@ -215,5 +236,5 @@ struct error *counting_read(struct counting *counting)
 			tap++;
 		}
 	}
-	return NULL;
+	return tool_events_update(&counting->tools, counting->tools.is_on);
 }

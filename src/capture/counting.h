@@ -1,6 +1,7 @@
 /*
  * The live kernel as a source of counts. It knows nothing of signals or schedules: its owner
- * switches it on and off, and has it read.
+ * switches it on and off, and has it read. Its clock starts before the first counter and is read
+ * after the last, so that it spans all that was counted.
  */
 #pragma once
 

@@ -21,13 +21,6 @@ static struct error *describe_scope(struct counts *counts, const struct scope *s
 	return NULL;
 }
 
-static enum event_state state_of(const struct counters *counters, const struct counter *counter)
-{
-	if (counter->failure)
-		return EVENT_UNSUPPORTED;
-	return counters->items[counter->leader].failure ? EVENT_STRANDED : EVENT_OPEN;
-}
-
 static struct error *add_event(struct counting *counting, uint32_t index, bool has_cgroups)
 {
 	const struct selection *selection = counting->options->selection;
@@ -43,7 +36,7 @@ static struct error *add_event(struct counting *counting, uint32_t index, bool h
 
 	const struct counted_event event = {
 		.attr = counter->attr,
-		.state = state_of(&counting->counters, counter),
+		.state = counter->failure ? EVENT_UNSUPPORTED : EVENT_OPEN,
 		.name = name,
 		.unmerged_name = request->pmu->is_uncore ? request->qualified_name : name,
 		.unit = request->unit ? request->unit : "",

@@ -137,7 +137,9 @@ static struct error *resolve_scope(struct runner *runner, pid_t workload)
 	struct error *error =
 		target_resolve(&options->target, workload, runner->counting.notices, scope);
 
-	TRY(options->target.cpus.count ? error_add_context(error, NOTHING_TO_COUNT) : error);
+	if (options->target.cpus.count && !id_sets_overlap(&scope->online, &options->target.cpus))
+		error = error_add_context(error, NOTHING_TO_COUNT);
+	TRY(error);
 	return options->each_thread && scope->kind == SCOPE_CPUS ? take_all_threads(scope) : NULL;
 }
 
@@ -172,8 +174,8 @@ static struct error *launch(struct run *run)
 	TRY(run->listener->begin(run->listener->context, &runner->counts, &runner->scope));
 	if (schedule->starts_off)
 		notice(runner->counting.notices, "Events disabled");
-	TRY(counting_start(&run->counting));
 	run->launch_time = clock_now();
+	TRY(counting_start(&run->counting));
 	run->start_time =
 		run->launch_time + (schedule->switches.count ? schedule->switches.items[0] : 0);
 	run->next_interval = options->interval ? run->start_time + options->interval : NEVER;
@@ -188,17 +190,18 @@ static struct error *switch_events(struct run *run, const char *name, bool on)
 	return NULL;
 }
 
-static struct error *read_counts(struct run *run, uint64_t now)
+static void stamp_counts(struct run *run, uint64_t now)
 {
 	run->runner->counts.time = now - MIN(now, run->start_time);
-	return counting_read(&run->counting);
 }
 
 static struct error *end_interval(struct run *run)
 {
+	TRY(counting_read(&run->counting));
+
 	const uint64_t now = clock_now(), interval = run->runner->options->interval;
 
-	TRY(read_counts(run, now));
+	stamp_counts(run, now);
 	run->intervals++;
 	/* Intervals keep to their grid. Those that were slept through become part of this one. */
 	if (now >= run->start_time)
@@ -287,11 +290,11 @@ static struct error *measure(struct run *run)
 			break;
 		TRY(end_interval(run));
 	}
-
-	const uint64_t end_time = clock_now();
-
 	TRY(counting_switch(&run->counting, NULL, false));
-	return options->interval ? end_interval(run) : read_counts(run, end_time);
+	if (options->interval)
+		return end_interval(run);
+	stamp_counts(run, clock_now());
+	return counting_read(&run->counting);
 }
 
 /* A workload that we stop because we have all that was asked for has not failed. */

@@ -88,28 +88,73 @@ static struct error *find_core(struct selector *selector, const char *type)
 			      "this machine has %s", text_string(&known));
 }
 
-/* Catches up with the requests that `text` has added. A PMU that it names is never excluded. */
-static struct error *adopt_requests(struct selector *selector, const char *text,
-				    enum presence presence)
+/* What it asks for that would change the count, but that counting cannot do; or null. */
+static const char *unmet_wish(const struct request *request)
 {
-	struct selection *selection = selector->selection;
+	static const char *const terms[] = {
+		[TERM_AUX_OUTPUT] = "the term aux-output",
+		[TERM_AUX_ACTION] = "the term aux-action",
+		[TERM_AUX_SAMPLE_SIZE] = "the term aux-sample-size",
+		[TERM_RATIO_TO_PREV] = "the term ratio-to-prev",
+		[TERM_DRIVER_CONFIG] = "a term with '@'",
+	};
 
-	while (selection->count < selection->requests.count) {
-		const struct pmu *pmu = selection->requests.items[selection->count]->pmu;
-		const bool is_excluded = selector->core && pmu->is_core && pmu != selector->core &&
-					 !strstr(text, pmu->name);
+	for (enum term_kind kind = 0; kind < COUNT_OF(terms); kind++)
+		if (terms[kind] && terms_have(&request->terms, kind))
+			return terms[kind];
+	if (request->tool && terms_have(&request->terms, TERM_CPU))
+		return "the term cpu on this event";
+	if (request->modifiers.bpf_counter)
+		return "the modifier b (BPF counters)";
+	return request->modifiers.retire_latency ? "the modifier R (retirement latency)" : NULL;
+}
 
-		TRY(vector_push(selection,
-				(struct selected){ .presence = is_excluded ? PRESENCE_EXCLUDED
-									   : presence }));
+static struct error *belongs_to_no_thread(const struct request *request)
+{
+	return error_set_hint(error_create("--per-thread: %s belongs to no thread", request->name),
+			      "count it without --per-thread");
+}
+
+/* `is_typed` unless a metric needs it. An event that is typed with its PMU is never excluded. */
+static struct error *adopt_request(struct selector *selector, const struct request *request,
+				   enum presence presence, bool is_typed)
+{
+	const struct selection_options *options = selector->options;
+	const bool is_shared =
+		request->tool == TOOL_DURATION_TIME || request->tool > TOOL_SYSTEM_TIME;
+
+	if (unmet_wish(request))
+		return error_create("%s: stat does not support %s", request->name,
+				    unmet_wish(request));
+	if (options->by_thread && is_uncore(request->pmu))
+		return belongs_to_no_thread(request);
+	if (options->of_all_threads && is_shared) {
+		if (is_typed && presence == PRESENCE_SHOWN)
+			return belongs_to_no_thread(request);
+		presence = PRESENCE_HIDDEN;
 	}
+	if (selector->core && request->pmu->is_core && request->pmu != selector->core &&
+	    !(is_typed && request->names_pmu))
+		presence = PRESENCE_EXCLUDED;
+	return vector_push(selector->selection, (struct selected){ .presence = presence });
+}
+
+/* Catches up with the requests that were added. */
+static struct error *adopt_requests(struct selector *selector, enum presence presence,
+				    bool are_typed)
+{
+	const struct selection *selection = selector->selection;
+
+	while (selection->count < selection->requests.count)
+		TRY(adopt_request(selector, selection->requests.items[selection->count], presence,
+				  are_typed));
 	return NULL;
 }
 
 static struct error *add_events(struct selector *selector, const char *text, enum presence presence)
 {
 	TRY(requests_parse(&selector->selection->requests, selector->pmus, text));
-	return adopt_requests(selector, text, presence);
+	return adopt_requests(selector, presence, true);
 }
 
 /* One name is for all the events that have none yet. Several go to them in turn. */
@@ -135,13 +180,28 @@ static struct error *assign_cgroups(struct selector *selector, const char *list)
 	return NULL;
 }
 
+static struct error *add_filter(struct requests *requests, const char *filter)
+{
+	for (size_t i = requests->latest; i < requests->count; i++) {
+		const struct request *request = requests->items[i];
+
+		if (request->attr.type != PERF_TYPE_TRACEPOINT &&
+		    !ends_with(request->pmu->name, "probe"))
+			return error_set_hint(
+				error_create("--filter: %s is not a tracepoint", request->name),
+				"a filter is for all events of the -e before it, so give the "
+				"tracepoints their own");
+	}
+	return requests_add_filter(requests, filter);
+}
+
 static struct error *take_step(struct selector *selector, const struct selection_step *step)
 {
 	switch (step->kind) {
 	case SELECT_EVENTS:
 		return add_events(selector, step->text, PRESENCE_SHOWN);
 	case SELECT_FILTER:
-		return requests_add_filter(&selector->selection->requests, step->text);
+		return add_filter(&selector->selection->requests, step->text);
 	default:
 		return assign_cgroups(selector, step->text);
 	}
@@ -182,7 +242,7 @@ static struct error *plan_metrics(struct selector *selector)
 	selector->metrics.length--;
 	TRY(metric_plan_create(selector->pmus, text_string(&selector->metrics), &options,
 			       &selection->requests, &selection->plan));
-	TRY(adopt_requests(selector, "", PRESENCE_SHOWN));
+	TRY(adopt_requests(selector, PRESENCE_SHOWN, false));
 	/* A metric of constants alone still needs a row to stand in. */
 	return selection->count ? NULL : add_events(selector, "duration_time", PRESENCE_SHOWN);
 }
@@ -194,6 +254,7 @@ struct error *selection_init(struct selection *selection, const struct selection
 
 	if (options->core_type)
 		TRY(find_core(&selector, options->core_type));
+	selection->requests.favoured_core = selector.core;
 	vector_for_each(step, &options->steps)
 		TRY(take_step(&selector, step));
 	if (options->each_cgroup && selector.next_cgroup)

@@ -22,6 +22,8 @@ struct selection_options {
 	uint32_t detail;	 /* how far to extend the default set */
 	bool nothing;		 /* not even the default set */
 	struct metric_options metric;
+	bool by_thread;	     /* each thread gets its own rows */
+	bool of_all_threads; /* and those are all of the machine's */
 };
 
 enum presence {

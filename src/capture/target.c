@@ -109,7 +109,10 @@ struct error *target_resolve(const struct target *target, pid_t workload,
 	TRY(resolve_cpus(target, scope));
 	if (target->pids.count || target->tids.count || target->user) {
 		if (target->all_cpus)
-			notice(notices, "-a has no effect beside -p, -t or -u");
+			notice(notices, "-a has no effect beside %s",
+			       target->pids.count   ? "-p"
+			       : target->tids.count ? "-t"
+						    : "-u");
 		scope->kind = SCOPE_THREADS;
 		return resolve_threads(target, scope);
 	}

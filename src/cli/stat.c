@@ -145,10 +145,11 @@ static struct error *prepare_recording(struct invocation *call, struct session *
 	return NULL;
 }
 
-/* After "--", it is the name of a program. */
+/* Three letters are enough. After "--", it is the name of a program. */
 static bool is_subcommand(const struct invocation *call, const char *name)
 {
-	return call->argc && strcmp(call->argv[0], name) == 0 && strcmp(call->argv[-1], "--") != 0;
+	return call->argc && strlen(call->argv[0]) >= 3 && starts_with(name, call->argv[0]) &&
+	       strcmp(call->argv[-1], "--") != 0;
 }
 
 static void session_deinit(struct session *session)
@@ -163,13 +164,12 @@ static struct error *dispatch(struct invocation *call, int *stop_signal)
 	struct stat_settings settings = { .repeats = 1, .display = DEFAULT_DISPLAY_SETTINGS };
 	CLEANUP(session_deinit)
 	struct session session = { &settings, .display.settings = &settings.display };
+	struct invocation before = *call;
 
 	TRY(options_parse(call, &settings));
-	if (is_subcommand(call, "report") &&
-	    (settings.selection.steps.count || settings.metrics.length))
-		return error_create("'stat report' shows what was recorded, and takes no -e or -M");
+	before.argc -= call->argc;
 	if (is_subcommand(call, "report"))
-		return stat_report(call, &settings.display);
+		return stat_report(&before, call);
 	if (is_subcommand(call, "record"))
 		TRY(prepare_recording(call, &session));
 	TRY(stat_settings_complete(&settings, call->argv));

@@ -239,6 +239,8 @@ struct error *display_totals(struct display *display, const struct counts *count
 	TRY(text_status(&display->subject));
 	totals->subject = text_string(&display->subject);
 	totals->follows_intervals = display->intervals;
+	totals->is_summary = display->settings->summary &&
+			     (display->intervals || !display->settings->style.only_figures);
 	if (display->settings->summary || !display->intervals) {
 		TRY(sheet_arrange(&display->total, counts));
 

@@ -154,6 +154,9 @@ struct error *stat_settings_complete(struct stat_settings *settings, char *const
 	runner->command = *command ? command : NULL;
 	runner->each_thread =
 		sheet->aggregation == AGGREGATE_THREAD && !names_threads(&runner->target);
+	settings->display.style.is_repeated = settings->repeats > 1;
+	settings->selection.by_thread = sheet->aggregation == AGGREGATE_THREAD;
+	settings->selection.of_all_threads = runner->each_thread;
 	sheet->hide_zeros |= runner->each_thread;
 	settings->selection.metrics =
 		settings->metrics.length ? text_string(&settings->metrics) : NULL;

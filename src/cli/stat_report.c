@@ -101,13 +101,15 @@ static struct error *show_counts(struct display *display, struct recording *reco
 	return display_totals(display, &reader.counts);
 }
 
-struct error *stat_report(struct invocation *call, const struct display_settings *earlier)
+struct error *stat_report(struct invocation *before, struct invocation *call)
 {
-	struct report_settings settings = { .display = *earlier };
+	struct report_settings settings = { .display = DEFAULT_DISPLAY_SETTINGS };
 	AUTO_INPUT input = { .settings = &settings.input };
 	AUTO_DISPLAY display = { .settings = &settings.display };
 
-	call->command = &report_subcommand;
+	before->command = call->command = &report_subcommand;
+	TRY(error_add_context(options_parse(before, &settings),
+			      "'stat report' shows what was recorded"));
 	TRY(options_parse(call, &settings));
 	TRY(display_prepare(&display));
 	settings.input.quiet = settings.display.quiet;

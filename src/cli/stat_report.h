@@ -4,8 +4,8 @@
 #include "cli/input.h"
 #include "cli/stat_display.h"
 
-/* `stat report`. The settings are those that came before the word. */
-FALLIBLE stat_report(struct invocation *call, const struct display_settings *earlier);
+/* `before` has the options that stood before the word "report", and `call` the rest. */
+FALLIBLE stat_report(struct invocation *before, struct invocation *call);
 
 /* For `script`. */
 FALLIBLE stat_print_sites(struct input *input);

@@ -109,13 +109,17 @@ static struct error *add_slots(struct resolver *resolver, struct requests *reque
 }
 
 /* Decides which PMU each member of one group goes with. */
-static struct error *assign_pmus(struct pmus *pmus, struct member *group, size_t size)
+static struct error *assign_pmus(struct pmus *pmus, const struct pmu *favoured_core,
+				 struct member *group, size_t size)
 {
 	struct pmu *first = NULL, *software;
 
 	TRY(pmus_find(pmus, "software", &software));
 	for (size_t i = 0; i < size && !first; i++)
 		if (!pmu_is_software(group[i].request->pmu) && !group[i].request->tool)
+			first = group[i].request->pmu;
+	for (size_t i = 0; i < size; i++)
+		if (group[i].request->pmu == favoured_core && first && first->is_core)
 			first = group[i].request->pmu;
 	if (!first)
 		first = software;
@@ -202,7 +206,8 @@ struct error *groups_arrange(struct resolver *resolver, struct requests *request
 	vector_sort(&members, compare_members);
 	for (size_t start = 0, size; start < members.count; start += size) {
 		size = run_length(&members, start);
-		TRY(assign_pmus(resolver->pmus, &members.items[start], size));
+		TRY(assign_pmus(resolver->pmus, requests->favoured_core, &members.items[start],
+				size));
 		TRY(let_slots_lead(resolver, requests, &members.items[start], size, &added));
 	}
 	vector_for_each(member, &added)

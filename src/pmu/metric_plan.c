@@ -89,6 +89,9 @@ static struct error *add_wish(struct metric_plan *plan, struct slice entry, stru
 
 	if (!own.name || !own.expression)
 		return &error_no_memory;
+	vector_for_each(earlier, &plan->known)
+		if (strcasecmp(earlier->name, own.name) == 0)
+			return error_create("the metric '%s' is defined twice", own.name);
 	TRY(vector_push(wishes, (struct wish){ name, plan->known.count }));
 	return vector_push(&plan->known, own);
 }

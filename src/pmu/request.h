@@ -72,6 +72,7 @@ struct request {
 	struct pmu *pmu;    /* never null; it belongs to the registry */
 	struct id_set cpus; /* from its cpu= terms, or else its PMU's; empty for any */
 	uint32_t index;	    /* in the list */
+	bool names_pmu;	    /* its PMU was spelled out, as in cpu_core/cycles/ */
 
 	const char *name;	    /* as perf shows it: as typed, or with its PMU if need be */
 	const char *qualified_name; /* always with its PMU, unless a name= term gave it */
@@ -103,6 +104,8 @@ struct requests {
 	VECTOR_MEMBERS(struct request *);
 	struct arena arena; /* the requests, and their strings */
 	size_t latest;	    /* the first of those that the latest parse added */
+	/* The kind of core that the software events of a split group stay with. May be null. */
+	const struct pmu *favoured_core;
 };
 
 /*

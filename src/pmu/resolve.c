@@ -8,6 +8,8 @@
 #include "pmu/catalog.h"
 #include "pmu/tracefs.h"
 
+#define VENDOR_HINT "; many of Intel's and Arm's need --vendor-events FOLDER"
+
 /* The work on one event of the text. */
 struct resolution {
 	struct resolver *resolver;
@@ -91,6 +93,7 @@ static struct error *complete(struct resolution *work, const struct named_event 
 	TRY(terms_apply(work->resolver, event, syntax->terms, request));
 	TRY(modifiers_apply(work->resolver, syntax->modifiers, request));
 	TRY(set_names(work, names_pmu, request));
+	request->names_pmu = names_pmu && slice_equals(syntax->name, request->pmu->name);
 	if (!terms_have(&request->terms, TERM_CPU))
 		vector_for_each(cpu, &request->pmu->cpus)
 			TRY(id_set_add(&request->cpus, *cpu));
@@ -194,6 +197,19 @@ static struct error *add_raw(struct resolution *work, uint64_t config)
 	return add_request(work, request, NULL, false);
 }
 
+/* The system of a tracepoint that has just this name; null if none has, or tracefs is closed. */
+static const char *system_of_tracepoint(const struct pmus *pmus, struct slice name,
+					struct arena *arena)
+{
+	const char *root, *copy = arena_string(arena, name.chars, name.length);
+	AUTO_TRACEPOINTS matches = { 0 };
+	AUTO(error) *error = tracefs_find(pmus, &root);
+
+	if (!error && copy)
+		error = tracefs_match(root, "*", copy, arena, &matches);
+	return !error && matches.count ? matches.items[0].system : NULL;
+}
+
 static struct error *unknown_name(const struct resolution *work)
 {
 	CLEANUP(arena_deinit) struct arena scratch = { 0 };
@@ -221,9 +237,21 @@ static struct error *unknown_name(const struct resolution *work)
 
 	if (slice_equals(syntax->name, "cpu") && syntax->terms.chars)
 		return error_set_hint(error, "name the core PMU, such as %s", all->items[0]->name);
-	error = error_set_hint(error, "%s'brisk list' shows the events",
-			       all->items[0]->is_assumed ? "this machine has no hardware PMU; "
-							 : "");
+
+	const char *system = system_of_tracepoint(pmus, syntax->name, &scratch);
+	const bool has_pmu = !all->items[0]->is_assumed;
+
+	if (system)
+		return error_set_hint(error, "did you mean '%s:%.*s'?", system,
+				      SLICE_ARGS(syntax->name));
+	error = error_set_hint(error, "%s'brisk list' shows the events%s",
+			       has_pmu ? "" : "this machine has no hardware PMU; ",
+			       has_pmu && !pmus_options(pmus)->vendor_folder ? VENDOR_HINT : "");
+	/* A near miss among the vendor's names may well be an event that libpfm4 lacks. */
+	if (suggestion.best && strchr(suggestion.best, '.') && !pmus_options(pmus)->vendor_folder)
+		return error_set_hint(
+			error, "did you mean '%s'? If not, it may need --vendor-events FOLDER",
+			suggestion.best);
 	return suggestion_attach(&suggestion, "", error);
 }
 

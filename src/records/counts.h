@@ -21,7 +21,6 @@ struct count {
 enum event_state {
 	EVENT_OPEN, /* on no CPU at all, if none of those chosen has its PMU */
 	EVENT_UNSUPPORTED,
-	EVENT_STRANDED, /* in a group whose leader is unsupported */
 };
 
 struct counted_event {

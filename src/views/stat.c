@@ -19,6 +19,11 @@ int row_decimals(const struct sheet_row *row)
 	return floor(row->event->scale) == row->event->scale ? 0 : 2;
 }
 
+int decimals_for(double value, int usual)
+{
+	return isnormal(value) ? MAX(usual, 1 - (int)floor(log10(fabs(value)))) : usual;
+}
+
 double row_running_percent(const struct sheet_row *row)
 {
 	return row->running >= row->enabled ? 100

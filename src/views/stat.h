@@ -19,12 +19,14 @@ struct stat_style {
 	bool clears_screen; /* before each interval */
 	bool marks_summary; /* CSV says "summary" where the intervals have their time */
 	bool lists_runs;
+	bool is_repeated; /* intervals then have the column of the spread too */
 };
 
 /* What a sheet of all the runs is about. */
 struct stat_totals {
 	const char *subject; /* with its quotes: "'make -j8'", "process id '812'" */
 	bool follows_intervals;
+	bool is_summary;	    /* as --summary asks, with or without intervals */
 	VECTOR(uint64_t) durations; /* of each run, in nanoseconds; at least one */
 	struct cpu_time time;
 };

@@ -34,7 +34,7 @@ static void add_place(const struct stat_page *page, const struct bin *bin, uint3
 {
 	if (page->time[0])
 		add_field(page, page->time);
-	else if (page->totals->follows_intervals && page->style->marks_summary)
+	else if (page->totals->is_summary && page->style->marks_summary)
 		add_field(page, "summary");
 	if (page->aggregation->name)
 		add_field(page, bin->label);
@@ -63,7 +63,8 @@ static void add_heading(const struct stat_page *page)
 
 static void end_line(const struct stat_page *page, const struct figure *figure)
 {
-	add_number(page, figure ? figure->value : NAN, figure ? figure_decimals(figure->kind) : 0);
+	add_number(page, figure ? figure->value : NAN,
+		   figure ? figure_decimals(figure->kind, figure->value) : 0);
 	if (figure)
 		add_figure_label(page->out, figure->kind, false);
 	text_add_char(page->out, '\n');
@@ -102,8 +103,10 @@ static void add_figure_line(const struct stat_page *page, const struct figure_li
 	add_place(page, line->bin, line->counters);
 	if (line->cgroup)
 		add_field(page, line->cgroup);
-	vector_for_each(kind, &page->sheet->derived.kinds)
-		add_number(page, *value++, figure_decimals(kind));
+	vector_for_each(kind, &page->sheet->derived.kinds) {
+		add_number(page, *value, figure_decimals(kind, *value));
+		value++;
+	}
 	text_add_char(page->out, '\n');
 }
 

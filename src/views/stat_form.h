@@ -36,7 +36,7 @@ static inline const struct figure *row_figure(const struct stat_page *page,
 
 static inline bool page_has_spread(const struct stat_page *page)
 {
-	return page->totals && page->totals->durations.count > 1;
+	return page->totals ? page->totals->durations.count > 1 : page->style->is_repeated;
 }
 
 /* Whether each line says how many counters were summed. */
@@ -45,9 +45,12 @@ static inline bool page_has_counters(const struct stat_page *page)
 	return page->aggregation->name && !page->aggregation->is_single;
 }
 
-static inline int figure_decimals(const struct figure_kind *kind)
+/* The usual number, or more if a small value needs them to show two digits. */
+int decimals_for(double value, int usual);
+
+static inline int figure_decimals(const struct figure_kind *kind, double value)
 {
-	return kind->metric->unit ? 1 : 2;
+	return decimals_for(value, kind->metric->unit ? 1 : 2);
 }
 
 /* "GHz  cycles_frequency". With no row beside it, it has to name the kind of core too. */

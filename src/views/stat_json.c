@@ -34,7 +34,8 @@ static void add_figure(struct text *out, const struct figure *figure)
 	AUTO_TEXT label = { 0 };
 
 	add_figure_label(&label, figure->kind, false);
-	text_printf(add_key(out, "metric-value"), "\"%f\"", figure->value);
+	text_printf(add_key(out, "metric-value"), "\"%.*f\"", decimals_for(figure->value, 6),
+		    figure->value);
 	text_add_json_string(add_key(out, "metric-unit"), text_string(&label));
 	out->failed |= label.failed;
 }
@@ -86,7 +87,7 @@ static void add_figure_line(const struct stat_page *page, const struct figure_li
 		if (isnan(*value))
 			text_add_json_string(out, "none");
 		else
-			text_printf(out, "\"%.*f\"", figure_decimals(kind), *value);
+			text_printf(out, "\"%.*f\"", figure_decimals(kind, *value), *value);
 		value++;
 	}
 	text_add(out, "}\n");

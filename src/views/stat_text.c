@@ -99,7 +99,8 @@ static void add_figure(struct text *out, const struct figure *figure)
 	const size_t start = out->length;
 
 	if (figure) {
-		text_printf(out, " # %8.*f ", figure_decimals(figure->kind), figure->value);
+		text_printf(out, " # %8.*f ", figure_decimals(figure->kind, figure->value),
+			    figure->value);
 		add_figure_label(out, figure->kind, false);
 	}
 	text_pad_from(out, start, -FIGURE_WIDTH);
@@ -175,7 +176,7 @@ static void add_figure_line(const struct stat_page *page, const struct figure_li
 		if (isnan(*value))
 			text_printf(out, " %*s", width, "-");
 		else
-			text_printf(out, " %*.*f", width, figure_decimals(kind), *value);
+			text_printf(out, " %*.*f", width, figure_decimals(kind, *value), *value);
 		value++;
 	}
 	text_add_char(out, '\n');

@@ -263,6 +263,27 @@ class Workloads(TestCase):
         self.assertEqual(stat("--quiet", "true"), "")
         self.assertRefused(["stat", "-e", "cs", "-o", "/dev/full", "true"], "No space left")
 
+    def test_the_clock_spans_what_was_counted(self):
+        events = ",".join(["cpu-clock", *["faults"] * 200, "duration_time"])
+        for flags, skip in (([], 0), (["-D", 1], 0), (["-I", 5], 1)):
+            rows = [row[skip:] for row in csv_rows(stat("-C", 0, "-x,", *flags, "-e", events,
+                                                        "sleep", 0.02))]
+            running, duration = int(rows[0][3]), int(rows[201][0])
+            self.assertLessEqual(running, duration * 1.01)
+
+    def test_a_group_outlives_its_leader(self):
+        for modifier in ("", ":W", ":D"):
+            counted = values("-e", f"{{software/config=999/,{watched()},faults}}{modifier}",
+                             known_counts(), "writes", 5)
+            self.assertEqual(list(counted.values())[:2], ["<not supported>", 5])
+            self.assertGreater(counted["faults"], 0)
+
+    def test_messages_name_only_what_is_wrong(self):
+        self.assertNotIn("No supported", stat("-e", "cs", "-C", "0,4000", "true", status=1))
+        self.assertIn("beside -p\n", stat("-e", "cs", "-a", "-p", os.getpid(), "true"))
+        done = run(*recorder.with_tracefs(), BRISK, "stat", "-e", "sched_switch", "true", status=1)
+        self.assertIn("did you mean 'sched:sched_switch'?", done.stderr)
+
     def test_a_program_may_be_called_record(self):
         Path("record").symlink_to(harness.tool("true"))
         self.assertIn("for 'record'", stat("--", "record", env=dict(os.environ, PATH=".")))
@@ -303,6 +324,13 @@ class Workloads(TestCase):
                 ("-a -e cs -G / --for-each-cgroup /", "use one"),
                 ("-a --for-each-cgroup no-such.*", "no cgroup matches"),
                 ("-a --for-each-cgroup a(", "not a regular expression"),
+                ("-a -e cs/cpu=4000/,faults", "CPU 4000 is not online"),
+                ("-e cs/cpu=0/", "count with -a or -C"), ("-C 0 -e cs/cpu=1/,cs", "-C leaves out"),
+                ("-e cs:b", "modifier b"), ("-e cs:R", "modifier R"),
+                ("-e cs/aux-output/", "term aux-output"), ("-M a=1,a=2", "defined twice"),
+                ("-e cs --filter pid>1", "cs is not a tracepoint"),
+                ("-a report", "what was recorded"), ("-I 10 rep", "what was recorded"),
+                ("--hybrid-merge report", "what was recorded"), ("rec -r 2", "takes no -r"),
                 ("--topdown", "brisk lacks"), ("record -r 2", "takes no -r")):
             with self.subTest(flags):
                 self.assertRefused(["stat", *flags.split(), "touch", "ran"], part)

@@ -14,6 +14,12 @@ SUMS = ("--per-core", "--per-cluster", "--per-cache", "--per-cache=L2", "--per-d
 ONE_INTERVAL = ["-I", 5, "--interval-count", 1]
 
 
+def with_perfs_digits(text):
+    """perf gives a frequency one decimal, however small it is."""
+    return re.sub(r"( ?)(0\.\d\d)(?=.GHz)", lambda found: f"{found[1] * 2}{float(found[2]):.1f}",
+                  text)
+
+
 class SameAsPerf(harness.TestCase):
     def assertSame(self, *arguments, env=None, tidy=without_times):
         with self.subTest(" ".join(map(str, arguments))):
@@ -36,6 +42,13 @@ class SameAsPerf(harness.TestCase):
         for way in (*SUMS, "-A", "--no-merge"):
             for form in FORMS:
                 self.assertSame(*form, "-a", way, *events, *ONE_INTERVAL, "--summary")
+
+    def test_columns_of_summaries_and_repeated_intervals(self):
+        self.assertSame("-x,", "--summary", "-e", "r1", "true")
+        self.assertSame("-x,", "--summary", "--no-csv-summary", "-e", "r1", "true")
+        rows = csv_rows(stat("-x,", "-I", 1000, "-r", 2, "--summary", "-e", "r1", "true",
+                             env=server()))
+        self.assertEqual([row[4] for row in rows], ["0.00%"] * 3)
 
     def test_targets(self):
         me = os.getpid()
@@ -81,7 +94,7 @@ class SameAsPerf(harness.TestCase):
         def rows(text):
             # CPUs_utilized depends on the time, and perf repeats an event for the last metric.
             return "\n".join(re.sub(r"#.*CPUs_utilized.*", "", line)
-                             for line in without_times(text).splitlines()
+                             for line in with_perfs_digits(without_times(text)).splitlines()
                              if "stalled_cycles_per_instruction" not in line)
 
         self.assertSame("true", tidy=rows)
@@ -89,8 +102,8 @@ class SameAsPerf(harness.TestCase):
 
     def test_detailed_sets_have_perfs_metrics(self):
         for flag in ("-d", "-dd", "-ddd"):
-            ours, theirs = ({row[6]: row[5] for row in csv_rows(text) if "_" in row[6]
-                             and "CPUs" not in row[6]}
+            ours, theirs = ({row[6]: row[5] for row in csv_rows(with_perfs_digits(text))
+                             if "_" in row[6] and "CPUs" not in row[6]}
                             for text in (printed_by(tool, "-x,", flag, "true", env=server())
                                          for tool in ("brisk", "perf")))
             self.assertEqual(ours, theirs)
@@ -177,9 +190,40 @@ class OurOwnWay(harness.TestCase):
     def test_the_rest_of_a_group_counts_without_an_unsupported_member(self):
         counted = values("-e", f"{{r1,{UNSUPPORTED},r2}},{{{UNSUPPORTED}:u,r3}}", "true",
                          env=server())
-        alone = values("-e", "r1,r2", "true", env=server())
+        alone = values("-e", "r1,r2,r3", "true", env=server())
         self.assertEqual(counted, {**alone, UNSUPPORTED: "<not supported>",
-                                   f"{UNSUPPORTED}:u": "<not supported>", "r3": "<not counted>"})
+                                   f"{UNSUPPORTED}:u": "<not supported>"})
+
+    def test_small_metrics_keep_two_digits(self):
+        metrics = ["-M", "a=0.000123,b=0-0.0456,c=0.5,d=0,e=0.00000000789", "true"]
+        expected = ["0.00012", "-0.046", "0.50", "0.00", "0.0000000079"]
+        self.assertEqual(re.findall(r"# +(\S+)", stat(*metrics)), expected)
+        self.assertEqual([row[-2] for row in csv_rows(stat("-x,", *metrics))], expected)
+        self.assertEqual(json_rows(stat("-j", *metrics))[-1]["metric-value"], expected[-1])
+        self.assertEqual(csv_rows(stat("-x,", "--metric-only", *metrics))[1][:-1], expected)
+        self.assertEqual(list(json_rows(stat("-j", "--metric-only", *metrics))[0].values()),
+                         expected)
+
+    def test_cputype_spares_only_the_event_that_names_its_pmu(self):
+        for kind, events, rows in (
+                ("atom", "cycles,cpu_core/instructions/",
+                 ["cpu_atom/cycles/", "cpu_core/instructions/"]),
+                ("atom", "{cycles,cs}", ["cpu_atom/cycles/", "cs"]),
+                ("core", "{cycles,cs}", ["cpu_core/cycles/", "cs"]),
+                ("core", "{cs,cycles}", ["cs", "cpu_core/cycles/"])):
+            self.assertEqual(list(values("--cputype", kind, "-e", events, "true", env=hybrid())),
+                             rows)
+
+    def test_what_no_thread_has_is_given_to_none(self):
+        for flags in (["-a", "-e", "cas"], ["-p", os.getpid(), "-e", "cs,cas"],
+                      ["-a", "-e", "cs,duration_time"]):
+            self.assertRefused(["stat", "--per-thread", *flags, "true"], "belongs to no thread",
+                               env=server())
+
+    def test_an_unknown_event_may_be_the_vendors(self):
+        for name in ("no_such_thing.at_all", "br_misp_retired.all_branchez"):
+            self.assertRefused(["stat", "-e", name, "true"], "--vendor-events",
+                               env=machines.intel().env)
 
     def test_an_event_that_never_ran_is_explained(self):
         self.assertIn(f"{STARVED} never got a counter", stat("-e", f"r1,{STARVED}", "true",

@@ -34,9 +34,10 @@ def counts_of(text):
 
 class Recordings(recorder.TestCase):
     def test_a_report_repeats_what_was_printed(self):
-        events = f"{EVENTS},{UNSUPPORTED},cas,power/pkg/,duration_time"
         for flags in (["true"], ["-a", "true"], ["-a", *INTERVALS], ["-a", "--no-scale", "true"],
                       ["--per-thread", "-p", 1, "true"], ["-C", 1, "true"]):
+            uncore = "" if "--per-thread" in flags else "cas,power/pkg/,"
+            events = f"{EVENTS},{UNSUPPORTED},{uncore}duration_time"
             with self.subTest(flags):
                 live = stat("record", "-x,", "-e", events, *flags, env=server())
                 self.assertSameLines(report(brisk), live)
@@ -140,8 +141,8 @@ class Recordings(recorder.TestCase):
 
     def test_damage_never_crashes_a_reader(self):
         chance = random.Random(76)
-        for flags in (["-a", "--per-cache"], ["--per-thread", "-p", 1]):
-            stat("record", *flags, "-e", f"{EVENTS},cas", *INTERVALS, env=server())
+        for flags in (["-a", "--per-cache", "-e", "cas"], ["--per-thread", "-p", 1]):
+            stat("record", "-e", EVENTS, *flags, *INTERVALS, env=server())
             whole = Path("perf.data").read_bytes()
             start, size = (int.from_bytes(whole[at:at + 8], "little") for at in (40, 48))
             for _ in range(40):
