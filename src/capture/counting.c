@@ -184,19 +184,19 @@ static ssize_t read_patiently(const struct kernel *kernel, int fd, void *buffer)
 	return size;
 }
 
-static const struct tap *find_tap(const struct counting *counting, uint64_t id)
+static size_t find_site(const struct counting *counting, uint64_t id)
 {
 	struct probe probe = index_probe(&counting->taps_by_id, hash_word(id));
 
 	for (uint32_t found; probe_next(&probe, &found);)
 		if (counting->taps.items[found].id == id)
-			return &counting->taps.items[found];
-	return NULL;
+			return counting->taps.items[found].site;
+	return NO_SITE;
 }
 
 /* A pinned event that lost its counter reads as nothing, and keeps the count that it had. */
 static struct error *read_descriptor(struct counting *counting, const struct counter *counter,
-				     int fd, const struct tap *own)
+				     int fd, size_t own_site)
 {
 	uint64_t words[LARGEST_READ / sizeof(uint64_t)];
 	const ssize_t size = read_patiently(counting->options->kernel, fd, words);
@@ -210,10 +210,10 @@ static struct error *read_descriptor(struct counting *counting, const struct cou
 
 	for (size_t i = 0; !bytes.overrun && i < values.count; i++) {
 		const struct counter_value value = counter_values_at(&values, i);
-		const struct tap *tap = i ? find_tap(counting, value.id) : own;
+		const size_t site = i ? find_site(counting, value.id) : own_site;
 
-		if (tap && tap->site != NO_SITE)
-			counting->counts->sites.items[tap->site].count =
+		if (site != NO_SITE)
+			counting->counts->sites.items[site].count =
 				(struct count){ value.value, values.time_enabled,
 						values.time_running };
 	}
@@ -232,7 +232,7 @@ struct error *counting_read(struct counting *counting)
 
 		vector_for_each(descriptor, &counter->descriptors) {
 			if (!is_read_by_leader)
-				TRY(read_descriptor(counting, counter, descriptor->fd, tap));
+				TRY(read_descriptor(counting, counter, descriptor->fd, tap->site));
 			tap++;
 		}
 	}
