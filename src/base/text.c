@@ -62,7 +62,9 @@ static void defuse(char *chars, size_t length)
 			continue;
 		if (byte < 0x80)
 			chars[i] = '?';
-		/* U+0080 to U+009F, which terminals obey too. */
+		/* U+0080 to U+009F, which terminals obey too, in UTF-8 or as a byte by itself. */
+		if ((byte & 0xe0) == 0x80 && (i == 0 || (uint8_t)chars[i - 1] < 0x80))
+			chars[i] = '?';
 		if (byte == 0xc2 && i + 1 < length && ((uint8_t)chars[i + 1] & 0xe0) == 0x80)
 			chars[i] = chars[i + 1] = '?';
 	}

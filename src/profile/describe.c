@@ -6,6 +6,14 @@ static uint64_t instruction_offset(const struct frame *frame)
 	return frame->at.offset - frame->is_return;
 }
 
+void describe_symbol(struct frame *frame)
+{
+	if (!frame->at.object)
+		return;
+	frame->match = object_find_symbol(frame->at.object, instruction_offset(frame));
+	frame->match.offset += frame->match.symbol && frame->is_return;
+}
+
 static void set_line(const struct describer *describer, struct frame *frame,
 		     struct source_line line)
 {

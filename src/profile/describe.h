@@ -13,6 +13,8 @@ struct describer {
 	struct source_frames scratch;
 };
 
+/* Gives the frame its symbol. The offset from that stays the address's own. */
+void describe_symbol(struct frame *frame);
 /* Gives the frame the line of its own instruction, if lines are wanted. */
 FALLIBLE describe_line(const struct describer *describer, struct frame *frame);
 /*

@@ -119,15 +119,14 @@ static bool accepts_object(const struct filter *filter, const struct object *obj
 	       lists(&filter->dsos, object_path(object));
 }
 
-bool filter_accepts_code(const struct filter *filter, struct location location,
-			 const char *inlined_name)
+bool filter_accepts_code(const struct filter *filter, struct location location, const char *name)
 {
 	if (!accepts_object(filter, location.object))
 		return false;
 	if (!filter->symbols.all.count)
 		return true;
-	if (inlined_name)
-		return lists_function(&filter->symbols, inlined_name);
+	if (name)
+		return lists_function(&filter->symbols, name);
 
 	const struct symbol *symbol =
 		location.object ? object_find_symbol(location.object, location.offset).symbol

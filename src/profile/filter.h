@@ -39,9 +39,8 @@ static inline bool filter_has_code(const struct filter *filter)
 
 bool filter_accepts_thread(const struct filter *filter, const struct sample_id *id,
 			   const char *comm);
-/* `inlined_name`, if not null, stands for the symbol. */
-bool filter_accepts_code(const struct filter *filter, struct location location,
-			 const char *inlined_name);
+/* `name` is the function's, if the caller knows it already; else null. */
+bool filter_accepts_code(const struct filter *filter, struct location location, const char *name);
 
 /* The comm, or what stands for a missing one: ":1234". */
 const char *comm_or_tid(const char *comm, uint32_t tid, char buffer[UNNAMED_COMM_SIZE]);

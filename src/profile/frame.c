@@ -4,7 +4,7 @@
 
 /* With the names of the function and the file, these numbers tell frames apart. */
 enum {
-	PART_INLINED,
+	PART_KIND, /* named, nameless or inlined */
 	PART_START,
 	PART_OBJECT,
 	PART_MODE,
@@ -19,7 +19,7 @@ static const char *take_apart(const struct frame *frame, enum frame_grain grain,
 	const bool has_line = grain != BY_FUNCTION && frame->file;
 
 	/* All inlined copies of a function are one. */
-	parts[PART_INLINED] = frame->inlined_name != NULL;
+	parts[PART_KIND] = frame->inlined_name ? 2 : !frame->match.symbol;
 	parts[PART_START] = frame->inlined_name ? 0 : frame->at.offset - frame->match.offset;
 	parts[PART_OBJECT] = frame->at.object ? 1 + (uint64_t)object_index(frame->at.object) : 0;
 	parts[PART_MODE] = frame->cpumode;

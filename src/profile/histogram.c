@@ -72,7 +72,7 @@ static bool is_accepted(const struct histogram_query *query, const struct frame 
 {
 	return (frame_name(frame) || !query->hide_unresolved) &&
 	       (!filter_has_code(query->filter) ||
-		filter_accepts_code(query->filter, frame->at, frame->inlined_name));
+		filter_accepts_code(query->filter, frame->at, frame_name(frame)));
 }
 
 static struct error *number_site(struct folding *folding, const struct frame *frame,

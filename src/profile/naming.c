@@ -90,7 +90,7 @@ static struct error *name_piece(void *context, uint32_t thread, size_t number)
 		struct frame *frame = &profile->frames.items[*i];
 		const size_t first = piece->calls.count;
 
-		frame->match = object_find_symbol(frame->at.object, frame->at.offset);
+		describe_symbol(frame);
 		TRY(describe_line(&describer, frame));
 		if (!profile->expansions)
 			continue;

@@ -19,12 +19,12 @@ static const char *dso_name(const struct machine *machine, const struct object *
 	return object_path(object);
 }
 
-static struct frame frame_at(struct location at, uint64_t fields)
+static struct frame frame_at(struct location at, bool is_return, uint64_t fields)
 {
-	struct frame frame = { .at = at };
+	struct frame frame = { .at = at, .is_return = is_return };
 
-	if (at.object && HAS(FIELD_SYM))
-		frame.match = object_find_symbol(at.object, at.offset);
+	if (HAS(FIELD_SYM))
+		describe_symbol(&frame);
 	return frame;
 }
 
@@ -55,7 +55,7 @@ static void add_names(struct text *out, const struct machine *machine, uint64_t 
 void code_add_names(struct text *out, const struct machine *machine, uint64_t fields,
 		    struct location at)
 {
-	const struct frame frame = frame_at(at, fields);
+	const struct frame frame = frame_at(at, false, fields);
 
 	add_names(out, machine, fields, &frame);
 }
@@ -85,11 +85,11 @@ static void store_text(struct code_printer *printer, uint64_t fields, const stru
 static struct error *learn_place(struct code_printer *printer, uint64_t fields,
 				 struct code_address code, bool in_callchain, uint32_t *place)
 {
-	struct frame frame =
-		frame_at(machine_locate(printer->machine, code.space, code.address), fields);
+	struct frame frame = frame_at(machine_locate(printer->machine, code.space, code.address),
+				      code.is_return, fields);
 
 	*place = (uint32_t)printer->texts.length;
-	frame.is_return = code.is_return;
+
 	printer->describer.finds_lines = HAS(FIELD_SRCLINE);
 	printer->describer.full_paths = printer->options->full_source_paths;
 	printer->calls.count = 0;

@@ -37,8 +37,8 @@ TEST(names_lose_their_control_characters)
 	AUTO_TEXT text = { 0 };
 
 	text_add_name(&text, "a\nb\033[\xc3\xa9", 9);
-	text_add_name(&text, "\xc2\x9b\xc2\xb5", 0);
-	assert_string_equal(text_string(&text), "  a?b?[\xc3\xa9??\xc2\xb5");
+	text_add_name(&text, "\xc2\x9b\xc2\xb5 \x9b", 0);
+	assert_string_equal(text_string(&text), "  a?b?[\xc3\xa9??\xc2\xb5 ?");
 }
 
 TEST(columns_count_characters)

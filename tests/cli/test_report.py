@@ -24,7 +24,7 @@ def write_samples(seed, count, events=1):
     for n in range(count):
         tid, cpu, time = rng.choice(list(threads)), rng.randrange(3), 10**9 + n * 10**6
         stack = [rng.choice(NAMES[:3 + depth]) for depth in range(rng.randint(1, 6))][::-1]
-        chain = [addresses[name] + 4 * rng.randrange(3) for name in stack]
+        chain = [addresses[name] + 4 * rng.randint(1, 3) for name in stack]
         period, event = rng.randrange(10**6, 10**7), rng.randrange(events)
         recording.sample(11, time, chain[0], tid=tid, cpu=cpu, period=period, event=event,
                          chain=(CONTEXT_KERNEL, *chain))
@@ -112,6 +112,15 @@ class Sums(TestCase):
         self.assertIn("no sample matches", brisk(*REPORT, "-S", "none").stderr)
         self.assertIn("no sample of perf.data matches", brisk("script", "-c", "none").stderr)
 
+    def test_a_call_that_ends_its_function_belongs_to_it(self):
+        recording = Recording(Event(fields=FIELDS))
+        at = recording.kernel(["panic", "caller", "innocent"])
+        recording.sample(1, 1000, at["panic"], chain=(CONTEXT_KERNEL, at["panic"], at["innocent"]))
+        recording.write()
+        self.assertEqual({row[2] for row in rows("-s", "sym")}, {"[k] panic", "[k] caller"})
+        text = brisk("script", "--kallsyms", "kallsyms", "-F", "ip,sym,symoff").stdout
+        self.assertEqual(text.split()[1::2], ["panic+0x0", "caller+0x100"])
+
     def test_sums_do_not_wrap(self):
         recording = Recording()
         for address in (1, 2, 2):
@@ -124,7 +133,7 @@ class Sums(TestCase):
         samples = write_samples(7, 200)
         by_offset = rows("--no-children", "-F", "sample,symoff", "-S", "g0,g1")
         self.assertEqual({row[1] for row in by_offset},
-                         {f"[k] g{n}+{offset:#x}" for n in range(2) for offset in (0, 4, 8)})
+                         {f"[k] g{n}+{offset:#x}" for n in range(2) for offset in (4, 8, 12)})
         counts = Counter(f"{sample[1]}:{sample[0]}" for sample in samples)
         self.assertEqual(rows("-F", "sample,tid"),
                          sorted((str(n), key) for key, n in counts.items()))
@@ -141,7 +150,8 @@ class Sums(TestCase):
     def test_a_stack_has_no_depth_limit(self):
         recording = Recording(Event(fields=FIELDS))
         at = recording.kernel(NAMES)
-        recording.sample(1, 1000, at["g0"], chain=(CONTEXT_KERNEL, *[at["g0"]] * 5000, at["g1"]))
+        recording.sample(1, 1000, at["g0"], chain=(CONTEXT_KERNEL, *[at["g0"] + 4] * 5000,
+                                                   at["g1"] + 4))
         recording.write()
         self.assertIn(("100.00%", "0.00%", "[k] g1"), rows("-s", "sym"))
         self.assertEqual(len(rows("-s", "sym", "--max-stack", "5000")), 1)
@@ -177,7 +187,7 @@ class Layout(TestCase):
         at = recording.kernel(NAMES)
         for period, caller in ((3, "g1"), (1, "g2")):
             recording.sample(1, 1000, at["g0"], period=period,
-                             chain=(CONTEXT_KERNEL, at["g0"], at[caller]))
+                             chain=(CONTEXT_KERNEL, at["g0"], at[caller] + 4))
         recording.write()
         self.assertLikePerf("--no-children -g flat", "--no-children -g flat,caller,count")
 
