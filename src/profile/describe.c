@@ -6,12 +6,33 @@ static uint64_t instruction_offset(const struct frame *frame)
 	return frame->at.offset - frame->is_return;
 }
 
+/* The kernel has symbols for the padding before its functions. */
+static bool can_hold_a_call(struct object *object, const struct symbol *symbol)
+{
+	return symbol && !(object_kind(object) != OBJECT_FILE &&
+			   starts_with(symbol_name(object, symbol), "__pfx_"));
+}
+
 void describe_symbol(struct frame *frame)
 {
-	if (!frame->at.object)
+	struct object *object = frame->at.object;
+
+	if (!object)
 		return;
-	frame->match = object_find_symbol(frame->at.object, instruction_offset(frame));
-	frame->match.offset += frame->match.symbol && frame->is_return;
+	frame->match = object_find_symbol(object, frame->at.offset);
+	if (!frame->is_return || frame->match.offset)
+		return;
+
+	/*
+	 * Either the call was its function's last instruction, or no call led here, as at a signal
+	 * trampoline or at an interrupted first instruction.
+	 */
+	const struct symbol_match before = object_find_symbol(object, instruction_offset(frame));
+
+	if (can_hold_a_call(object, before.symbol))
+		frame->match = (struct symbol_match){ before.symbol, before.offset + 1 };
+	else if (frame->match.symbol)
+		frame->is_return = false;
 }
 
 static void set_line(const struct describer *describer, struct frame *frame,

@@ -114,12 +114,14 @@ class Sums(TestCase):
 
     def test_a_call_that_ends_its_function_belongs_to_it(self):
         recording = Recording(Event(fields=FIELDS))
-        at = recording.kernel(["panic", "caller", "innocent"])
-        recording.sample(1, 1000, at["panic"], chain=(CONTEXT_KERNEL, at["panic"], at["innocent"]))
+        at = recording.kernel(["panic", "caller", "innocent", "__pfx_faulted", "faulted"])
+        recording.sample(1, 1000, at["panic"],
+                         chain=(CONTEXT_KERNEL, at["panic"], at["innocent"], at["faulted"]))
         recording.write()
-        self.assertEqual({row[2] for row in rows("-s", "sym")}, {"[k] panic", "[k] caller"})
+        self.assertEqual({row[2] for row in rows("-s", "sym")},
+                         {"[k] panic", "[k] caller", "[k] faulted"})
         text = brisk("script", "--kallsyms", "kallsyms", "-F", "ip,sym,symoff").stdout
-        self.assertEqual(text.split()[1::2], ["panic+0x0", "caller+0x100"])
+        self.assertEqual(text.split()[1::2], ["panic+0x0", "caller+0x100", "faulted+0x0"])
 
     def test_sums_do_not_wrap(self):
         recording = Recording()
