@@ -322,6 +322,7 @@ class OurOwnWay(harness.TestCase):
         harness.run(harness.tool("localedef"), "-c", "-f", "./ascii", "-i", "./commas", "./xx_XX",
                     status=None)
         local = dict(server(), LOCPATH=str(self.folder), LC_ALL="xx_XX")
+        local["ASAN_OPTIONS"] += ":detect_leaks=0"  # glibc's newlocale() leaks its copy of LOCPATH
         arguments = ["-e", f"{MULTIPLEXED},task-clock", "-M", "x=0.5*r1", "-r", 2, "true"]
         self.assertRegex(stat(*arguments, env=local), r"5\.521\.000 .*\(25,00%\)\n +1,43 msec")
         self.assertIn(" 5521000 ", stat("--no-big-num", *arguments, env=local))
