@@ -179,7 +179,11 @@ static struct error *launch(struct run *run)
 	run->start_time =
 		run->launch_time + (schedule->switches.count ? schedule->switches.items[0] : 0);
 	run->next_interval = options->interval ? run->start_time + options->interval : NEVER;
-	return options->command ? workload_start(&run->workload) : NULL;
+	if (!options->command)
+		return NULL;
+	workload_release(&run->workload);
+	/* Only a command to disable must not come before the exec, which would undo it. */
+	return options->control ? workload_confirm(&run->workload) : NULL;
 }
 
 static struct error *switch_events(struct run *run, const char *name, bool on)
@@ -291,6 +295,8 @@ static struct error *measure(struct run *run)
 		TRY(end_interval(run));
 	}
 	TRY(counting_switch(&run->counting, NULL, false));
+	if (options->command)
+		TRY(workload_confirm(&run->workload));
 	if (options->interval)
 		return end_interval(run);
 	stamp_counts(run, clock_now());

@@ -77,18 +77,29 @@ static struct error *explain_exec_failure(const char *program, int code)
 	return error;
 }
 
-struct error *workload_start(struct workload *workload)
+void workload_release(struct workload *workload)
+{
+	workload->state = WORKLOAD_RUNNING;
+	/* This fails only if it was killed meanwhile, which its exit status will tell. */
+	send(workload->gate, "", 1, MSG_NOSIGNAL);
+}
+
+struct error *workload_confirm(struct workload *workload)
 {
 	AUTO_CLOSE const int gate = take_fd(&workload->gate);
 	int code = 0;
 
-	workload->state = WORKLOAD_RUNNING;
-	if (send(gate, "", 1, MSG_NOSIGNAL) < 0)
-		code = errno;
-	else if (TEMP_FAILURE_RETRY(read(gate, &code, sizeof(code))) <= 0)
+	if (gate < 0 || TEMP_FAILURE_RETRY(read(gate, &code, sizeof(code))) <= 0)
 		return NULL;
-	reap(workload, 0);
+	if (workload->state != WORKLOAD_ENDED)
+		reap(workload, 0);
 	return explain_exec_failure(workload->program, code);
+}
+
+struct error *workload_start(struct workload *workload)
+{
+	workload_release(workload);
+	return workload_confirm(workload);
 }
 
 bool workload_has_ended(struct workload *workload)
@@ -120,8 +131,8 @@ int workload_exit_status(const struct workload *workload)
 
 void workload_deinit(struct workload *workload)
 {
-	if (workload->state != WORKLOAD_HELD)
-		return;
-	close(take_fd(&workload->gate));
-	reap(workload, 0);
+	if (workload->state != WORKLOAD_NONE && workload->gate >= 0)
+		close(take_fd(&workload->gate));
+	if (workload->state == WORKLOAD_HELD)
+		reap(workload, 0);
 }

@@ -31,6 +31,9 @@ FALLIBLE workload_prepare(struct workload *workload, char *const *argv,
 			  const struct signals *signals, bool divert_stdout);
 /* Lets it go, and returns when the exec has succeeded or failed. */
 FALLIBLE workload_start(struct workload *workload);
+/* The same in two steps. Waiting means being woken by the exec, often at the workload's expense. */
+void workload_release(struct workload *workload);
+FALLIBLE workload_confirm(struct workload *workload);
 /* Never blocks. Worth asking when the signals' descriptor has been readable. */
 bool workload_has_ended(struct workload *workload);
 /* If it still runs, sends it SIGTERM and waits. Another request to stop sends SIGKILL. */

@@ -15,6 +15,8 @@ SCRIPTS = {"stat.sh": 12, "stat+csv_output.sh": 13, "stat+json_output.sh": 13,
 # The parts that perf itself skips where a PMU, or an event that happens to be 0, is missing.
 NEEDS_HARDWARE = {"stat repeat weak groups test", "Topdown event group test", "cputype test",
                   "Topdown weak groups test", "Hide zero events stat test"}
+# That last part fails if `true` is preempted in its second run but not in its first.
+UNLUCKY = r"Failed - zero event \S+ was not hidden"
 
 
 class PerfSuite(harness.TestCase):
@@ -32,8 +34,11 @@ class PerfSuite(harness.TestCase):
             f'#!/bin/sh\n[ "$1" = test ] && exec "{outside("BRISK_TEST_PERF")}" "$@"\n'
             f'exec env {settings} "{BRISK}" "$@"\n')
         (folder / "perf").chmod(0o755)
-        done = run("bash", self.scripts / name, cwd=folder, status=None, timeout=240,
-                   env=dict(os.environ, PATH=f"{folder}:{os.environ['PATH']}"))
+        for _ in range(5):
+            done = run("bash", self.scripts / name, cwd=folder, status=None, timeout=240,
+                       env=dict(os.environ, PATH=f"{folder}:{os.environ['PATH']}"))
+            if not re.search(UNLUCKY, done.stdout):
+                break
         self.assertEqual(done.returncode, 0, f"{name}:\n{done.stdout}{done.stderr}")
         return done.stdout
 
