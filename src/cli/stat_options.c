@@ -100,7 +100,10 @@ const struct option_spec stat_options[] = {
 	OPTION('v', "verbose", NULL, option_count_up, verbosity,
 	       "name each event as it is opened; twice, show its attr"),
 	OPTION_IMPLIED(0, "metric-no-threshold", NULL, "count nothing for thresholds (always so)"),
-	OPTION_IMPLIED(0, "no-affinity", NULL, "do not move between CPUs to read them (always so)"),
+	{ .name = "affinity",
+	  .negatable = true,
+	  .set = option_implied,
+	  .help = "accepted for perf's sake: brisk reads all CPUs from where it is" },
 	OPTIONS_END,
 };
 
