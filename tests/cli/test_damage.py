@@ -84,8 +84,8 @@ class Damage(TestCase):
             recording.features[1] = (
                 b"\027\010\104tracing0.6\0\0\x08" + recording.pack("I", 4096)
                 + b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)
-                + recording.pack("II", 0, 1) + b"clock\0" + recording.pack("IQ", 1, len(text)) + text
-                + recording.pack("II", 0, 6) + b'0x1 :"')
+                + recording.pack("II", 0, 1) + b"clock\0" + recording.pack("IQ", 1, len(text))
+                + text + recording.pack("II", 0, 6) + b'0x1 :"')
             recording.sample(5, 1000, 1, raw=7)
             # What the library had allocated when it crashed is lost.
             return brisk("script", "-F", "tid,trace", "-i", recording.write(),

@@ -213,8 +213,8 @@ class Processes(TestCase):
                 recording.sample(1, 2000 + n, 0x401000 + n % 0x500)
                 if n % 1000 == 999:
                     recording.round()
-            one, many = (brisk("script", "-F", "ip,sym", "--jobs", jobs, "-i", recording.write_pipe())
-                         for jobs in (1, 8))
+            recording.write_pipe()
+            one, many = (brisk("script", "-F", "ip,sym", "--jobs", jobs) for jobs in (1, 8))
             self.assertSameLines(many.stdout, one.stdout)
             self.assertEqual(" main\n" in one.stdout, samples_before > 0)
             self.assertEqual({line.split()[1] for line in one.stdout.splitlines()[samples_before:]},
