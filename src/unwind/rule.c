@@ -50,6 +50,24 @@ static struct cfi_row signal_row(const struct convention *convention)
 	return row;
 }
 
+/* makecontext() plants the first byte of glibc's __start_context as a return address. */
+static bool precedes_context_start(const struct convention *convention, struct location at)
+{
+	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	static const uint8_t rbx_to_rsp[] = { 0x48, 0x89, 0xdc };
+	struct code_view code = object_view_code(at.object, at.offset);
+	struct cfi_row row;
+
+	cursor_bytes(&code.section, code.at + 1);
+	if (!convention_pushes_returns(convention) || code.section.overrun ||
+	    code.section.left < sizeof(endbr64) + sizeof(rbx_to_rsp))
+		return false;
+	if (memcmp(code.section.next, endbr64, sizeof(endbr64)) == 0)
+		cursor_bytes(&code.section, sizeof(endbr64));
+	return memcmp(code.section.next, rbx_to_rsp, sizeof(rbx_to_rsp)) == 0 &&
+	       object_find_cfi(at.object, at.offset + 1, &row);
+}
+
 static bool starts_function(struct location at)
 {
 	const struct symbol_match match = object_find_symbol(at.object, at.offset);
@@ -130,6 +148,8 @@ union rule rule_compile(const struct convention *convention, struct location at,
 	if (!object_find_cfi(at.object, at.offset, row)) {
 		const enum rule_kind kind = infer_row(convention, at, row);
 
+		if (kind == RULE_NO_INFO && precedes_context_start(convention, at))
+			return (union rule){ .kind = RULE_OUTERMOST, .size = 1 };
 		if (kind != RULE_NEEDS_ROW)
 			return (union rule){ .kind = kind & 7 };
 	}

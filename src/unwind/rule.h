@@ -21,7 +21,7 @@ enum rule_kind {
 	RULE_FROM_STACK_POINTER,
 	RULE_FROM_FRAME_POINTER,
 	RULE_NEEDS_ROW,
-	RULE_OUTERMOST,
+	RULE_OUTERMOST, /* `size` is 1 if its code starts at the next byte, and made no call */
 	/* Nothing describes the frame. All that can be done is to hope for a frame record. */
 	RULE_NO_INFO,
 	RULE_NO_FILE,

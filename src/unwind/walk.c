@@ -141,7 +141,10 @@ static inline enum stack_end step(struct walk *walk, struct frame_registers *fra
 		return step_by_rule(walk);
 	if (walk->rule.kind <= RULE_NEEDS_ROW)
 		return frame ? step_by_row(walk, frame) : START_OVER;
-	return walk->rule.kind == RULE_OUTERMOST ? STACK_WHOLE : step_by_record(walk);
+	if (walk->rule.kind != RULE_OUTERMOST)
+		return step_by_record(walk);
+	walk->place += walk->rule.size;
+	return STACK_WHOLE;
 }
 
 static inline void look_up(struct walk *walk)
@@ -150,11 +153,35 @@ static inline void look_up(struct walk *walk)
 	walk->rule = rulebook_rule(walk->book, walk->space, walk->place);
 }
 
+/* A signal at address 0 comes of a call through a null pointer, which did nothing but call. */
+static enum stack_end undo_null_call(struct walk *walk, struct frame_registers *frame)
+{
+	const struct convention *convention = walk->convention;
+
+	walk->pc = walk->link;
+	if (convention_pushes_returns(convention)) {
+		if (!stack_copy_read(&walk->copy, walk->sp, &walk->pc))
+			return walk->when_exhausted;
+		walk->sp += WORD;
+	}
+	frame->values[convention->program_counter] = walk->pc;
+	frame->values[convention->stack_pointer] = walk->sp;
+	walk->made_no_call = false;
+	return walk->pc ? GO_ON : STACK_ASTRAY;
+}
+
 /* Finds the rule of the frame that a step has led to. */
-static inline enum stack_end arrive(struct walk *walk)
+static inline enum stack_end arrive(struct walk *walk, struct frame_registers *frame)
 {
 	const union rule callee = walk->rule;
 
+	/* Only a walk with all the registers gets past a signal frame. */
+	if (frame && unlikely(walk->made_no_call && !walk->pc)) {
+		const enum stack_end end = undo_null_call(walk, frame);
+
+		if (end != GO_ON)
+			return end;
+	}
 	look_up(walk);
 	if (likely(walk->rule.kind != RULE_NOT_CODE))
 		return GO_ON;
@@ -187,7 +214,7 @@ static inline __attribute__((always_inline)) enum stack_end follow(struct rulebo
 		end = step(&walk, frame);
 		places[depth++] = walk.place;
 		if (likely(end == GO_ON))
-			end = likely(depth < most) ? arrive(&walk) : STACK_ASTRAY;
+			end = likely(depth < most) ? arrive(&walk, frame) : STACK_ASTRAY;
 	} while (likely(end == GO_ON));
 	*count = depth;
 	return end;

@@ -1,7 +1,7 @@
 /*
  * Stacks that are hard to unwind, on x86-64. Each case ends in a tenth of a second of burn().
  *
- * Usage: odd_stacks fault | alternate | jit | bare | libraries FIRST SECOND
+ * Usage: odd_stacks fault | alternate | null | context | jit | bare | libraries FIRST SECOND
  */
 #include <dlfcn.h>
 #include <signal.h>
@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
@@ -47,7 +48,7 @@ __asm__(".macro function name\n .type \\name, @function\n \\name:\n .endm\n .tex
 static void on_signal(int number)
 {
 	burn();
-	_exit(number != SIGILL);
+	_exit(number != SIGILL && number != SIGSEGV);
 }
 
 static NOINLINE void fault(int flags)
@@ -58,6 +59,33 @@ static NOINLINE void fault(int flags)
 	sigaction(SIGILL, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = flags }, NULL);
 	faults_at_once();
 	sink++;
+}
+
+static NOINLINE void call_null(void)
+{
+	static void (*volatile nothing)(void);
+
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = on_signal }, NULL);
+	nothing(); /* NOLINT(clang-analyzer-core.CallAndMessage) */
+	sink++;
+}
+
+static void coroutine(void)
+{
+	burn();
+	sink++;
+}
+
+static void switch_context(void)
+{
+	static char stack[1 << 16];
+	static ucontext_t ours, theirs;
+
+	getcontext(&theirs);
+	theirs.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	theirs.uc_link = &ours;
+	makecontext(&theirs, coroutine, 0);
+	swapcontext(&ours, &theirs);
 }
 
 static NOINLINE void jit(void)
@@ -86,6 +114,10 @@ int main(int argc, char **argv)
 	if (argc == 4) {
 		visit(argv[2], "first");
 		visit(argv[3], "other");
+	} else if (!strcmp(argv[1], "null")) {
+		call_null();
+	} else if (!strcmp(argv[1], "context")) {
+		switch_context();
 	} else if (!strcmp(argv[1], "jit")) {
 		jit();
 	} else if (!strcmp(argv[1], "bare")) {

@@ -85,6 +85,16 @@ class Copies(TestCase):
             said = self.assertMostly(r"on_signal \S+ faults_at_once fault main .*_start$", 0.9)
             self.assertEqual(said, "")
 
+    def test_a_call_through_a_null_pointer_keeps_its_callers(self):
+        for mode in ("dwarf", "unwind"):
+            take(mode, odd_stacks(), "null")
+            self.assertEqual(self.assertMostly(r"on_signal \S+ call_null main .*_start$", 0.9), "")
+
+    def test_the_stack_of_a_context_is_whole(self):
+        take("dwarf", odd_stacks(), "context")
+        said = self.assertMostly(r"burn coroutine (__start_context|\[unknown\])$", 0.9)
+        self.assertEqual(said, "")
+
     def test_an_alternate_stack_is_reported(self):
         take("dwarf", odd_stacks(), "alternate")
         said = self.assertMostly(r"on_signal \S+ faults_at_once$", 0.9)
