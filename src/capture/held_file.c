@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "capture/unpin.h"
+#include "object/elf_file.h"
 #include "object/elf_identity.h"
 #include "object/process.h"
 
@@ -105,9 +106,20 @@ void held_file_find(struct held_file *file, const struct mmap_record *mmap)
 		held_file_find_map(file);
 		return;
 	}
-	file->fd = hold(open_mapped(file, mmap), O_RDONLY, mmap->pid);
+
+	AUTO_CLOSE int fd = open_mapped(file, mmap);
+
+	file->is_settled = fd >= 0 && file->kind == HELD_PROGRAM && file->store &&
+			   store_holds_all_of(file->store, &file->id, STORE_ELF, fd);
+	if (!file->is_settled)
+		file->fd = hold(take_fd(&fd), O_RDONLY, mmap->pid);
 	if (file->fd >= 0 && file->kind == HELD_UNMARKED)
 		examine_unmarked(file);
+}
+
+static bool is_stale(const struct held_file *map, const struct stat *status)
+{
+	return status->st_mtime + START_TIME_ERROR < map->started;
 }
 
 /* A process that was gone too soon is taken to have shared our /tmp. */
@@ -119,9 +131,7 @@ static int open_map(const struct held_file *file)
 		is_known ? perf_map_open(file->tmp, file->own_pid) : perf_map_open(ours, file->pid);
 	struct stat status;
 
-	return fstat(fd, &status) == 0 && status.st_mtime + START_TIME_ERROR >= file->started
-		       ? take_fd(&fd)
-		       : -1;
+	return fstat(fd, &status) == 0 && !is_stale(file, &status) ? take_fd(&fd) : -1;
 }
 
 void held_file_find_map(struct held_file *file)
@@ -165,7 +175,7 @@ static FALLIBLE keep_map(struct held_file *file, struct store *store, char *labe
 		close_indirect(&file->fd);
 		file->fd = latest;
 	}
-	if (fstat(file->fd, &status) != 0 || !status.st_size)
+	if (fstat(file->fd, &status) != 0 || !status.st_size || is_stale(file, &status))
 		return NULL;
 	kept_map_label(file->pid, !owner_is_trusted(status.st_uid), label);
 	return keep_contents(file, store);
@@ -190,27 +200,64 @@ static FALLIBLE keep_unmarked(struct held_file *file, struct store *store, char 
 	return gone(file, "has changed");
 }
 
+static FALLIBLE keep_copy(const struct held_file *file, struct store *store, enum store_role role,
+			  int fd)
+{
+	struct store_item item = { file->path, file->id, role };
+
+	return store_holds_all_of(store, &file->id, role, fd) ? NULL
+							      : store_add_file(store, &item, fd);
+}
+
+/* A rebuild replaces the debug file beside a program too. Those of packages are left alone. */
+static FALLIBLE keep_debug_file(const struct held_file *file, struct store *store)
+{
+	static const char *const folders[] = { "", ".debug/" };
+	AUTO(elf_file) *program = store_open_elf(store, &file->id, STORE_ELF);
+	const struct slice name = program ? elf_debug_link(program).name : slice_of("");
+	char path[PATH_SIZE];
+
+	for (size_t i = 0; name.length && i < COUNT_OF(folders); i++) {
+		snprintf(path, sizeof(path), "%.*s%s%.*s", (int)(basename(file->path) - file->path),
+			 file->path, folders[i], SLICE_ARGS(name));
+
+		AUTO_CLOSE const int fd = strcmp(path, file->path) ? open_if_same(file, path) : -1;
+
+		if (fd >= 0)
+			return keep_copy(file, store, STORE_DEBUG, fd);
+	}
+	return NULL;
+}
+
+static FALLIBLE keep_program(const struct held_file *file, struct store *store)
+{
+	if (!file->is_settled)
+		TRY(keep_copy(file, store, STORE_ELF, file->fd));
+	return keep_debug_file(file, store);
+}
+
+static bool is_within_reach(const struct held_file *file, const struct store *store)
+{
+	return file->fd >= 0 ||
+	       (file->kind == HELD_PROGRAM && store_holds(store, &file->id, STORE_ELF));
+}
+
 struct error *held_file_keep(struct held_file *file, struct store *store,
 			     char label[KEPT_LABEL_SIZE])
 {
-	struct store_item item = { file->path, file->id, STORE_ELF };
-
 	label[0] = '\0';
 	if (file->kind == HELD_VDSO)
 		return store_add_vdso(store);
 	if (file->kind == HELD_PERF_MAP)
 		return keep_map(file, store, label);
-	if (file->is_settled ||
-	    (file->kind == HELD_PROGRAM && store_holds(store, &file->id, STORE_ELF)))
-		return NULL;
-	if (file->fd < 0 && file->kind != HELD_UNMARKED)
+	if (file->fd < 0 && file->kind != HELD_UNMARKED && !file->is_settled)
 		file->fd = open_if_same(file, file->path);
 	if (file->fd < 0 && file->kind == HELD_UNMARKED)
 		return NULL; /* it may have been no program at all */
-	if (file->fd < 0)
+	if (!is_within_reach(file, store))
 		return gone(file, "was gone, or out of this user's reach");
 
-	AUTO(error) *error = file->kind == HELD_PROGRAM ? store_add_file(store, &item, file->fd)
+	AUTO(error) *error = file->kind == HELD_PROGRAM ? keep_program(file, store)
 							: keep_unmarked(file, store, label);
 
 	return error && error->code == ESTALE ? gone(file, "has changed") : TAKE(error);

@@ -21,8 +21,9 @@ struct held_file {
 	const char *path;
 	struct build_id id;
 	uint64_t inode;
-	int fd;		 /* negative until it has been found */
-	bool is_settled; /* it is in the cache already, or is no program */
+	const struct store *store; /* optional: a program that it has is not held */
+	int fd;			   /* negative until it has been found */
+	bool is_settled;	   /* it is in the cache already, or is no program */
 
 	/* HELD_UNMARKED */
 	struct timespec modified; /* when it was found */

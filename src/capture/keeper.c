@@ -87,6 +87,7 @@ static FALLIBLE add_file(struct keeper *keeper, const struct mmap_record *mmap, 
 	struct held_file file = { .kind = kind,
 				  .id = mmap->build_id,
 				  .inode = mmap->inode,
+				  .store = &keeper->store,
 				  .fd = -1,
 				  .pid = mmap->pid,
 				  .tmp = -1,
@@ -99,7 +100,6 @@ static FALLIBLE add_file(struct keeper *keeper, const struct mmap_record *mmap, 
 		file.path = arena_string(&keeper->arena, mmap->path.chars, mmap->path.length);
 	}
 	TRY(allocated(file.path));
-	file.is_settled = kind == HELD_PROGRAM && store_holds(&keeper->store, &file.id, STORE_ELF);
 	return vector_push(&keeper->files, file);
 }
 

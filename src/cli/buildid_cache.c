@@ -79,12 +79,11 @@ static FALLIBLE open_marked(const char *path, struct elf_file **file)
 static bool holds_as_rich(const struct store *store, const struct store_item *item,
 			  const struct elf_file *file)
 {
-	AUTO_FREE char *path = store_file_path(store->folder, &item->id, item->role);
-	AUTO(elf_file) *cached = NULL;
-
-	if (!path || !store_holds(store, &item->id, item->role))
+	if (!store_holds(store, &item->id, item->role))
 		return false;
-	error_destroy(elf_file_open(path, &cached));
+
+	AUTO(elf_file) *cached = store_open_elf(store, &item->id, item->role);
+
 	/* Of two with the same symbols, the larger has debug information as well. */
 	return cached && elf_richness(cached) >= elf_richness(file) &&
 	       cached->sections.count >= file->sections.count;
@@ -140,18 +139,28 @@ static FALLIBLE remove_build(struct cache *cache, const char *path)
 struct purge {
 	struct cache *cache;
 	const char *path;
+	bool has_found;
 };
 
 static FALLIBLE purge_entry(void *context, const struct store_item *entry)
 {
-	const struct purge *purge = context;
+	struct purge *purge = context;
 
-	return strcmp(entry->path, purge->path) == 0 ? remove_entry(purge->cache, entry) : NULL;
+	if (strcmp(entry->path, purge->path) != 0)
+		return NULL;
+	purge->has_found = true;
+	return remove_entry(purge->cache, entry);
 }
 
 static FALLIBLE purge(struct cache *cache, const char *path)
 {
-	return store_list(&cache->store, purge_entry, &(struct purge){ cache, path });
+	struct purge purge = { cache, path, false };
+
+	TRY(store_list(&cache->store, purge_entry, &purge));
+	if (purge.has_found)
+		return NULL;
+	return error_set_hint(error_create("the cache has nothing that was copied from %s", path),
+			      "-l lists the paths of its entries");
 }
 
 /* Entries go by the paths that the kernel reports. What is to be purged need not exist any more. */

@@ -57,12 +57,18 @@ static const struct wording wordings[OBSTACLE_KINDS] = {
 				   "if you trust it, add -f" },
 	[OBSTACLE_JIT_REPLACED] = { NO_NAMES, "written by a later process with the same pid",
 				    KEEP_MAPS },
+	[OBSTACLE_JIT_STALE] = { NO_NAMES, "left by an earlier process with the same pid",
+				 "have the runtime write it anew, and record again" },
 	[OBSTACLE_JIT_UNUSABLE] = { NO_NAMES, NULL,
 				    "have the runtime write it anew, and record again" },
 	[OBSTACLE_JIT_NEWER] = { DOUBT,
 				 "written after the recording, perhaps by another process with the "
 				 "same pid",
 				 KEEP_MAPS },
+	[OBSTACLE_JIT_OLDER] = { DOUBT,
+				 "over an hour older than the recording, and perhaps left by an "
+				 "earlier process with the same pid",
+				 "if so, remove it" },
 	[OBSTACLE_JIT_CLOCK] = { DOUBT,
 				 "code was replaced, and its times are not by the recording's "
 				 "clock",

@@ -16,6 +16,7 @@
 
 enum {
 	START_TIME_ERROR = 2, /* in seconds */
+	SUSPICIOUS_AGE = 60 * 60,
 };
 
 static void note(struct object *object, enum obstacle_kind kind)
@@ -42,6 +43,20 @@ static enum owner_state owner_state(const struct object *object)
 		       : OWNER_RUNS;
 }
 
+/* A recording does not say when its processes started, so only one that still runs can tell. */
+static bool vet_older(struct object *object, time_t written)
+{
+	if (owner_state(object) != OWNER_RUNS) {
+		if (written < object->objects->options.recorded_by - SUSPICIOUS_AGE)
+			note(object, OBSTACLE_JIT_OLDER);
+		return true;
+	}
+	if (written >= process_start_time(object->spec.pid) - START_TIME_ERROR)
+		return true;
+	note(object, OBSTACLE_JIT_STALE);
+	return false;
+}
+
 /* Only a pid ties the file to the recording, and anybody can write to /tmp. */
 static bool vet_original(struct object *object, int fd)
 {
@@ -53,8 +68,10 @@ static bool vet_original(struct object *object, int fd)
 		note(object, OBSTACLE_JIT_FOREIGN);
 		return false;
 	}
-	if (options->symfs || !is_after_recording(options, status.st_mtim))
+	if (options->symfs)
 		return true;
+	if (!is_after_recording(options, status.st_mtim))
+		return vet_older(object, status.st_mtime);
 
 	const enum owner_state owner = owner_state(object);
 

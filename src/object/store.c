@@ -11,7 +11,7 @@
 #include <xxhash.h>
 
 #include "base/file.h"
-#include "object/elf_identity.h"
+#include "object/elf_file.h"
 #include "object/store_paths.h"
 
 char *store_default_folder(void)
@@ -72,19 +72,44 @@ int store_open_file(const char *folder, const struct build_id *id, enum store_ro
 	return open_file(top, id, role, &status);
 }
 
-bool store_holds(const struct store *store, const struct build_id *id, enum store_role role)
+struct elf_file *store_open_elf(const struct store *store, const struct build_id *id,
+				enum store_role role)
+{
+	AUTO_FREE char *path = store_file_path(store->folder, id, role);
+	AUTO(elf_file) *file = NULL;
+
+	if (path)
+		error_destroy(elf_file_open(path, &file));
+	return file && build_id_equal(&file->build_id, id) ? TAKE(file) : NULL;
+}
+
+static bool holds_at_least(const struct store *store, const struct build_id *id,
+			   enum store_role role, off_t size)
 {
 	struct stat status;
 	AUTO_CLOSE const int fd = open_file(store->fd, id, role, &status);
 
-	if (fd < 0 || status.st_nlink != 1 || !status.st_size)
+	if (fd < 0 || status.st_nlink != 1 || status.st_size < size)
 		return false;
 	if (role == STORE_KALLSYMS || role == STORE_CONTENTS)
 		return true;
 
-	const struct build_id found = build_id_of_fd(fd);
+	AUTO(elf_file) *file = store_open_elf(store, id, role);
 
-	return build_id_equal(&found, id);
+	return file != NULL;
+}
+
+bool store_holds(const struct store *store, const struct build_id *id, enum store_role role)
+{
+	return holds_at_least(store, id, role, 1);
+}
+
+bool store_holds_all_of(const struct store *store, const struct build_id *id, enum store_role role,
+			int fd)
+{
+	struct stat status;
+
+	return holds_at_least(store, id, role, fstat(fd, &status) == 0 ? status.st_size : 1);
 }
 
 struct error *digest_of_file(int fd, const char *name, struct build_id *digest)

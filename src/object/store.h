@@ -12,6 +12,8 @@
 #include "base/text.h"
 #include "records/build_id.h"
 
+struct elf_file;
+
 #define STORE_VARIABLE "PERF_BUILDID_DIR"
 
 /* The files that an entry can have. */
@@ -51,6 +53,12 @@ char *store_file_path(const char *folder, const struct build_id *id, enum store_
 int store_open_file(const char *folder, const struct build_id *id, enum store_role role);
 /* Whether there is a sound copy. One that shares its inode, as perf's do, can still be spoiled. */
 bool store_holds(const struct store *store, const struct build_id *id, enum store_role role);
+/* The same, and no smaller than the original `fd`, if that is open: strip leaves the id alone. */
+bool store_holds_all_of(const struct store *store, const struct build_id *id, enum store_role role,
+			int fd);
+/* Null unless there is a copy that can be read, and has the id. */
+struct elf_file *store_open_elf(const struct store *store, const struct build_id *id,
+				enum store_role role);
 
 /* Fails with the code ESTALE if the copy lacks the id. Contents without one get their digest. */
 FALLIBLE store_add_file(struct store *store, struct store_item *item, int fd);

@@ -73,6 +73,30 @@ class Surviving(TestCase):
             self.assertMostly("work")
             shutil.rmtree(self.cache)
 
+    def test_a_poorer_copy_gives_way_and_a_richer_one_stays(self):
+        for spoil in (("strip",), ("strip", "-g"), ("truncate", "-s", "-100")):
+            with self.subTest(spoil):
+                app = self.install(busy("-g"))
+                record(app, 30)
+                copy = self.cache / str(app).lstrip("/") / probe.build_id(app) / "elf"
+                run(*spoil, copy)
+                record(app, 30)
+                self.assertEqual(copy.read_bytes(), app.read_bytes())
+        run("strip", app)
+        record(app, 30)
+        self.assertMostly("work")
+
+    def test_a_linked_debug_file_is_kept(self):
+        for debug in (Path("symbols"), Path(".debug/symbols")):
+            app = self.install(busy())
+            debug.parent.mkdir(exist_ok=True)
+            run("objcopy", "--only-keep-debug", app, debug)
+            run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", app)
+            record(app, 30)
+            run("rm", app, debug)
+            self.assertMostly("work")
+            shutil.rmtree(self.cache)
+
     def test_ids_that_only_the_header_has_will_do(self):
         app = self.install(busy())
         record("--no-buildid-mmap", app)
@@ -292,6 +316,7 @@ class Managing(TestCase):
         self.assertRefused(["buildid-cache", "-r", app], "cannot find it")
         app.unlink()
         brisk("buildid-cache", "-p", "app")
+        self.assertRefused(["buildid-cache", "-p", app], "nothing that was copied from")
         self.assertEqual(brisk("buildid-cache", "-l").stdout, perf("buildid-cache", "-l").stdout)
         self.assertEqual(list(listed().values()), [str(other)])
         perf("buildid-cache", "-a", busy())

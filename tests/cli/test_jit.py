@@ -65,6 +65,12 @@ class Maps(JitCase):
         os.utime(path, (0, Path("perf.data").stat().st_mtime + 10))
         self.assertIn(f"names may be wrong for {path}: written after", names()[1])
 
+    def test_a_map_that_is_older_than_its_process_is_not_kept_and_is_doubted(self):
+        path = self.map_of(record("sh", "-c", f"{jit()} map & wait; "
+                                  "touch -d '3 days ago' /tmp/perf-$!.map"))
+        self.assertEqual(list(self.cache.glob("tmp/perf-*.map")), [])
+        self.assertIn(f"names may be wrong for {path}: over an hour older", names()[1])
+
     def test_a_map_in_other_namespaces_is_found_and_kept(self):
         shutil.copy(jit(), "jit")
         done = record(tool("unshare"), "-pf", *private_mounts("mount -t tmpfs none /tmp"),
