@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "capture/recorder.h"
 #include "cli/hit_objects.h"
@@ -99,6 +100,10 @@ static void summarize(const struct recorder_options *recorder,
 		       100.0 * (double)tally->lost / (double)(tally->lost + tally->samples),
 		       tally->overflows ? " to full buffers: make them larger with -m, or"
 					: ", which the kernel could not take or store:");
+	if (tally->lost && tally->overflows && geteuid() != 0)
+		notice(notices,
+		       "without root, 'ulimit -l' bounds the buffers: raise it, or if stacks are "
+		       "copied, copy less, as with --call-graph unwind,16384");
 	if (tally->throttles)
 		notice(notices,
 		       "the kernel paused sampling %" PRIu64

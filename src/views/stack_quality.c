@@ -116,7 +116,8 @@ static void add_copy_advice(struct text *line, const struct events *events)
 		line, " of %" PRIu32 " bytes; %s", size,
 		size < LARGEST_COPY
 			? "record with --call-graph unwind, which looks at 64 KiB and stores none"
-			: "the kernel copies no more, but frame pointers (-g) need no copy");
+			: "the kernel copies no more, but frame pointers (-g) need no copy; "
+			  "for more than 127 frames, raise kernel.perf_event_max_stack too");
 }
 
 /* Every program has a few odd moments, such as its first and its last. */
