@@ -52,7 +52,7 @@ static uint64_t file_offset_of(const void *pointer)
 	return address - start + offset;
 }
 
-static void collect(void *text, const char *line)
+static void collect_notice(void *text, const char *line)
 {
 	text_printf(text, "%s\n", line);
 }
@@ -62,7 +62,7 @@ static void assert_explained(const struct objects *objects, const char *part)
 {
 	AUTO_TEXT text = { 0 };
 
-	objects_explain(objects, &(struct notices){ collect, &text });
+	objects_explain(objects, &(struct notices){ collect_notice, &text });
 	if (!part || !strstr(text_string(&text), part))
 		assert_string_equal(text_string(&text), part ? part : "");
 	else
@@ -85,7 +85,7 @@ TEST(functions_and_variables_are_found_by_their_offset)
 	const uint64_t start = file_offset_of(known_variable);
 	const struct symbol_match match = object_find_symbol(self, start + 12);
 
-	assert_string_equal(name_at(self, file_offset_of(collect)), "collect");
+	assert_string_equal(name_at(self, file_offset_of(collect_notice)), "collect_notice");
 	assert_string_equal(name_at(self, file_offset_of(mangled)), "brisk::mangled()");
 	assert_string_equal(symbol_name(self, match.symbol), "known_variable");
 	assert_int_equal(match.offset, 12);
@@ -140,7 +140,7 @@ TEST(another_build_gives_no_names_however_late_its_id_comes)
 {
 	const struct build_id other = build_id_from_bytes("another", 8),
 			      own = build_id_of_path(SELF);
-	const uint64_t offset = file_offset_of(collect);
+	const uint64_t offset = file_offset_of(collect_notice);
 
 	for (int is_late = 0; is_late < 2; is_late++) {
 		AUTO(objects) *objects = create((struct object_options){ 0 });
@@ -148,14 +148,14 @@ TEST(another_build_gives_no_names_however_late_its_id_comes)
 		struct object *right = INTERN(objects, OBJECT_FILE, "/" SELF);
 
 		if (is_late) {
-			assert_string_equal(name_at(wrong, offset), "collect");
+			assert_string_equal(name_at(wrong, offset), "collect_notice");
 			object_load(right);
 		}
 		object_learn_build_id(wrong, &other);
 		object_learn_build_id(right, &own);
 		object_learn_build_id(right, &other);
 		assert_string_equal(name_at(wrong, offset), "");
-		assert_string_equal(name_at(right, offset), "collect");
+		assert_string_equal(name_at(right, offset), "collect_notice");
 		assert_ptr_equal(INTERN(objects, OBJECT_FILE, SELF, .build_id = other), wrong);
 		assert_explained(objects, "no names for " SELF ": changed since");
 	}
@@ -166,8 +166,8 @@ static void assert_without_build_id(struct object_options options, const char *n
 {
 	AUTO(objects) *objects = create(options);
 
-	assert_string_equal(name_at(INTERN(objects, OBJECT_FILE, SELF), file_offset_of(collect)),
-			    name);
+	assert_string_equal(
+		name_at(INTERN(objects, OBJECT_FILE, SELF), file_offset_of(collect_notice)), name);
 	assert_explained(objects, explanation);
 }
 
@@ -176,10 +176,10 @@ TEST(a_file_without_a_recorded_id_must_be_plausible)
 	assert_without_build_id((struct object_options){ .arch = "s390x" }, "", "architecture");
 	assert_without_build_id((struct object_options){ .recorded_by = 1 }, "", "changed since");
 	assert_without_build_id((struct object_options){ .recorded_by = 1, .symfs = "/" },
-				"collect", NULL);
-	assert_without_build_id((struct object_options){ .recorded_by = time(NULL) }, "collect",
-				NULL);
-	assert_without_build_id((struct object_options){ .hostname = "not here" }, "collect",
+				"collect_notice", NULL);
+	assert_without_build_id((struct object_options){ .recorded_by = time(NULL) },
+				"collect_notice", NULL);
+	assert_without_build_id((struct object_options){ .hostname = "not here" }, "collect_notice",
 				"names may be wrong");
 }
 
@@ -188,7 +188,7 @@ TEST(a_guest_is_never_named_from_the_host)
 	AUTO(objects) *objects = create((struct object_options){ 0 });
 
 	assert_string_equal(name_at(INTERN(objects, OBJECT_FILE, SELF, .is_guest = true),
-				    file_offset_of(collect)),
+				    file_offset_of(collect_notice)),
 			    "");
 	assert_explained(objects, "virtual machine");
 }
