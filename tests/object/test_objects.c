@@ -52,7 +52,8 @@ static uint64_t file_offset_of(const void *pointer)
 	return address - start + offset;
 }
 
-static void collect_notice(void *text, const char *line)
+/* The tests look it up by name, which link-time optimization would change if it were static. */
+__attribute__((used)) void collect_notice(void *text, const char *line)
 {
 	text_printf(text, "%s\n", line);
 }
