@@ -1,7 +1,5 @@
 #include "base/index.h"
 
-#include <string.h>
-
 static void place(struct index *index, struct index_slot slot)
 {
 	uint32_t position = slot.hash;
@@ -35,13 +33,6 @@ struct error *index_add(struct index *index, uint64_t hash, size_t id)
 	place(index, (struct index_slot){ (uint32_t)hash, (uint32_t)id + 1 });
 	index->count++;
 	return NULL;
-}
-
-void index_clear(struct index *index)
-{
-	if (index->slots)
-		memset(index->slots, 0, ((size_t)index->mask + 1) * sizeof(*index->slots));
-	index->count = 0;
 }
 
 void index_deinit(struct index *index)

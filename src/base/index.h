@@ -55,6 +55,4 @@ static inline bool probe_next(struct probe *probe, uint32_t *id)
 }
 
 FALLIBLE index_add(struct index *index, uint64_t hash, size_t id);
-/* Forgets every item but keeps the memory. */
-void index_clear(struct index *index);
 void index_deinit(struct index *index);
