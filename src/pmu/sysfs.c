@@ -72,9 +72,3 @@ bool sysfs_exists(const char *path_format, ...)
 
 	return FORMAT_PATH(path, path_format) && access(path, F_OK) == 0;
 }
-
-bool names_contain(const struct names *names, const char *name)
-{
-	return names->count &&
-	       bsearch(&name, names->items, names->count, sizeof(*names->items), compare_names);
-}

@@ -19,4 +19,3 @@ FALLIBLE sysfs_list(struct arena *arena, struct names *names, const char *path_f
 PRINTF_LIKE(1, 2) bool sysfs_exists(const char *path_format, ...);
 
 /* The names must be sorted. */
-bool names_contain(const struct names *names, const char *name);
