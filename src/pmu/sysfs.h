@@ -17,5 +17,3 @@ FALLIBLE sysfs_read_line(struct arena *arena, const char **line, const char *pat
 PRINTF_LIKE(3, 4)
 FALLIBLE sysfs_list(struct arena *arena, struct names *names, const char *path_format, ...);
 PRINTF_LIKE(1, 2) bool sysfs_exists(const char *path_format, ...);
-
-/* The names must be sorted. */
