@@ -5,7 +5,6 @@
 enum {
 	SMALLEST_PAGE = 4096,
 	EVERY_PAGE = 0,
-	WORDS_PER_BRANCH = 3,
 	MOST_GENERATIONS = 64, /* reused pids can make a family tree a circle */
 };
 

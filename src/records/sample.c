@@ -5,10 +5,6 @@
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
 	 PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN)
 
-enum {
-	WORDS_PER_BRANCH = 3,
-};
-
 static inline uint64_t optional_u64(struct cursor *bytes, uint64_t is_present)
 {
 	return is_present ? cursor_u64(bytes) : 0;
@@ -72,7 +68,7 @@ static struct bytes decode_bytes(struct cursor *bytes, uint64_t size)
 static struct branch_stack decode_branches(struct cursor *bytes, uint64_t branch_type)
 {
 	const uint64_t count = cursor_u64(bytes);
-	struct branch_stack stack = { .hardware_index = UINT64_MAX };
+	struct branch_stack stack = { .hardware_index = NO_HARDWARE_INDEX };
 
 	if (branch_type & PERF_SAMPLE_BRANCH_HW_INDEX)
 		stack.hardware_index = cursor_u64(bytes);

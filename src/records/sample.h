@@ -1,6 +1,7 @@
 /* A sample, decoded. Its arrays still point into the record. */
 #pragma once
 
+#include "records/branch.h"
 #include "records/stacks.h"
 
 /* PERF_SAMPLE_READ, or what read() returns: one counter, or all of a group's. */
@@ -13,13 +14,6 @@ struct counter_values {
 
 struct counter_value {
 	uint64_t value, id, lost;
-};
-
-struct branch_stack {
-	uint64_t hardware_index;
-	size_t count;
-	struct words entries;  /* from, to and flags of each, newest first */
-	struct words counters; /* one for each entry, or none */
 };
 
 struct registers {
