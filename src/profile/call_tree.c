@@ -10,7 +10,7 @@ struct trail {
 };
 
 /* A child in the making. */
-struct branch {
+struct limb {
 	uint32_t function;
 	struct cost cost;
 	uint32_t trails, next_trail;
@@ -56,7 +56,7 @@ static struct error *find_branches(struct call_tree *tree, const struct histogra
 		uint32_t *branch = &tree->branch_of_function.items[function];
 
 		if (*branch == NO_BRANCH) {
-			TRY(vector_push(&tree->branches, (struct branch){ .function = function }));
+			TRY(vector_push(&tree->branches, (struct limb){ .function = function }));
 			*branch = (uint32_t)tree->branches.count - 1;
 		}
 		trail->branch = *branch;
@@ -84,7 +84,7 @@ static void share_out_trails(struct call_tree *tree, const struct call_node *nod
 	struct trail *trails = &tree->trails.items[node->first_trail];
 
 	for (uint32_t i = 0; i < node->trail_count; i++) {
-		struct branch *branch = trails[i].branch == NO_BRANCH
+		struct limb *branch = trails[i].branch == NO_BRANCH
 						? NULL
 						: &tree->branches.items[trails[i].branch];
 

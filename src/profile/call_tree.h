@@ -28,7 +28,7 @@ struct call_tree {
 	VECTOR(struct call_node) nodes; /* the root is first */
 
 	VECTOR(struct trail) trails, sorted;
-	VECTOR(struct branch) branches;
+	VECTOR(struct limb) branches;
 	VECTOR(uint32_t) branch_of_function;
 };
 
