@@ -34,6 +34,7 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(DWARF_HEADERS dwarf.h REQUIRED) # only for its constants
 find_path(DEBUGINFOD_HEADERS elfutils/debuginfod.h REQUIRED) # the library is loaded on first use
 find_path(PFM_HEADERS perfmon/pfmlib.h REQUIRED) # the library is loaded on first use
+find_path(ZYDIS_HEADERS Zydis/Zydis.h REQUIRED) # the library is loaded on first use
 
 # Everything below the command line, which the unit tests link too.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
