@@ -8,6 +8,10 @@ SAMPLE_FIELDS = ("ip tid time addr read callchain id cpu period stream_id raw br
                  "data_page_size code_page_size weight_struct").split()
 FLAG_BITS = {"inherit": 1, "exclude_kernel": 5, "freq": 10, "sample_id_all": 18,
              "context_switch": 26, "defer_callchain": 38}
+BRANCH_TYPES = ("u k hv any any_call any_ret ind_call abort_tx in_tx no_tx cond stack ind_jmp call "
+                "no_flags no_cycles save_type hw_index priv counter").split()
+BRANCH_FLAGS = {"mispredicted": 1, "predicted": 1, "in_tx": 1, "abort": 1, "cycles": 16, "type": 4,
+                "speculation": 2, "new_type": 4, "privilege": 3, "not_taken": 1}
 KERNEL, USER, HYPERVISOR, GUEST_KERNEL, GUEST_USER = range(1, 6)
 CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_DEFERRED = (2**64 - n for n in (128, 512, 640))
 KERNEL_START = 0xffffffff81000000
@@ -22,10 +26,11 @@ def padded(text, multiple=8):
 
 class Event:
     def __init__(self, name="cpu-clock", fields="ip tid time period", *, type=1, config=0, id=1,
-                 flags="sample_id_all", read_format=0, precise=0, registers=0):
+                 flags="sample_id_all", read_format=0, precise=0, registers=0, branch_type=""):
         self.name, self.fields, self.type, self.config = name, fields.split(), type, config
         self.id, self.flags, self.read_format = id, flags.split(), read_format
         self.precise, self.registers = precise, registers
+        self.branch_type = branch_type.split()
 
 
 class Recording:
@@ -53,9 +58,10 @@ class Recording:
         bits += [bit for bit, mask in ((low, 1), (high, 2)) if event.precise & mask]
         flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
         sample_type = sum(1 << SAMPLE_FIELDS.index(field) for field in event.fields)
+        branch_type = sum(1 << BRANCH_TYPES.index(name) for name in event.branch_type)
         attr = self.pack("IIQQQQQIIQQQQIiQ", event.type, self.attr_size, event.config, 1000,
-                         sample_type, event.read_format, flags, 0, 0, 0, 0, 0, event.registers, 0,
-                         0, event.registers)
+                         sample_type, event.read_format, flags, 0, 0, 0, 0, branch_type,
+                         event.registers, 0, 0, event.registers)
         return attr.ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def add(self, type, body, misc=0):
@@ -94,8 +100,20 @@ class Recording:
     def round(self):
         self.add(68, b"")
 
+    def branch_stack(self, event, branches, hw_index):
+        """Each branch is (from, to) or (from, to, flags), with a dict of flags; newest first."""
+        words, counters = [len(branches)] + [hw_index] * ("hw_index" in event.branch_type), []
+        for source, target, *rest in branches:
+            flags, word, at = rest[0] if rest else {}, 0, 0
+            for name, width in BRANCH_FLAGS.items():
+                word |= flags.get(name, 0) << (at if self.order == "<" else 64 - at - width)
+                at += width
+            words += [source, target, word]
+            counters += [flags.get("counters", 0)] * ("counter" in event.branch_type)
+        return self.words(*words, *counters)
+
     def sample(self, pid, time, ip, *, tid=None, event=0, period=1, cpu=0, chain=(), counts=(),
-               mode=None, **values):
+               mode=None, branches=((0x10, 0x20),), hw_index=2**64 - 1, **values):
         """Fields that are not given get values that differ from one another."""
         event = self.events[event]
 
@@ -112,9 +130,10 @@ class Recording:
             "read": self.words(len(counts), *readings),
             "callchain": self.words(len(chain), *chain),
             "raw": self.pack("IH", 12, values.get("raw", 0)) + bytes(10),
-            "branches": self.words(1, 0x10, 0x20, 0), "user_regs": registers,
+            "branches": self.branch_stack(event, branches, hw_index), "user_regs": registers,
             "user_stack": self.words(16, 0, 0, 8), "weight": word("weight"),
-            "weight_struct": self.words(3 << 48 | 2 << 32 | 1), "data_src": word("data_src"),
+            "weight_struct": self.words(values.get("weight_struct", 3 << 48 | 2 << 32 | 1)),
+            "data_src": word("data_src"),
             "transaction": word("transaction"), "intr_regs": registers,
             "phys_addr": word("phys_addr"), "cgroup": word("cgroup"),
             "data_page_size": self.words(4096), "code_page_size": self.words(2 << 20),
