@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
+
+#include "base/slice.h"
 
 static const uint64_t AT_FILE_POSITION = UINT64_MAX;
 
@@ -79,4 +82,23 @@ struct error *file_open_regular(const char *path, int *fd)
 		return error_create("%s is not a regular file", path);
 	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	return *fd < 0 ? error_from_errno(errno, "cannot open %s", path) : NULL;
+}
+
+int file_named_descriptor(const char *path)
+{
+	struct slice rest = slice_of(path);
+	uint64_t number = 0;
+
+	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+		return STDOUT_FILENO;
+	if (strcmp(path, "/dev/stderr") == 0)
+		return STDERR_FILENO;
+	if (strcmp(path, "/dev/stdin") == 0)
+		return STDIN_FILENO;
+	if (!slice_skip(&rest, "/dev/fd/") && !slice_skip(&rest, "/proc/self/fd/"))
+		return -1;
+
+	AUTO(error) *error = slice_to_u64(rest, 10, &number);
+
+	return error || number > INT_MAX ? -1 : (int)number;
 }

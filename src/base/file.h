@@ -15,3 +15,6 @@ FALLIBLE file_load(const char *path, size_t limit, struct text *contents);
 
 /* For paths that a recording names: never blocks on a FIFO, nor opens a device. */
 FALLIBLE file_open_regular(const char *path, int *fd);
+
+/* As in a shell, "-", "/dev/stdout" and their kin name a descriptor that is open. Else -1. */
+int file_named_descriptor(const char *path);

@@ -2,38 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/slice.h"
+#include "base/file.h"
 
 #define PRIVATE_MODE (S_IRUSR | S_IWUSR)
 #define OPEN_FLAGS (O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY)
 
-/* As in a shell, these names stand for a descriptor that is open already. Else -1. */
-static int named_descriptor(const char *path)
-{
-	struct slice rest = slice_of(path);
-	uint64_t number = 0;
-
-	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
-		return STDOUT_FILENO;
-	if (strcmp(path, "/dev/stderr") == 0)
-		return STDERR_FILENO;
-	if (strcmp(path, "/dev/stdin") == 0)
-		return STDIN_FILENO;
-	if (!slice_skip(&rest, "/dev/fd/") && !slice_skip(&rest, "/proc/self/fd/"))
-		return -1;
-
-	AUTO(error) *error = slice_to_u64(rest, 10, &number);
-
-	return error || number > INT_MAX ? -1 : (int)number;
-}
-
 bool output_is_stdout(const char *path)
 {
-	return named_descriptor(path) == STDOUT_FILENO;
+	return file_named_descriptor(path) == STDOUT_FILENO;
 }
 
 static struct error *adopt_stream(struct output *output, int fd)
@@ -120,7 +99,7 @@ static struct error *keep_as_old(struct output *output)
 
 struct error *output_open(struct output *output, const char *path)
 {
-	const int descriptor = named_descriptor(path);
+	const int descriptor = file_named_descriptor(path);
 	struct stat status;
 
 	*output = (struct output){ output_is_stdout(path) ? "standard output" : path, .fd = -1 };

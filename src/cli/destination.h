@@ -1,0 +1,22 @@
+/*
+ * Where -o sends a result that is not a recording. A file is written under another name and
+ * renamed when it is whole, so an earlier one survives any failure.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* Zeroed means that there is none. */
+struct destination {
+	const char *name; /* for messages */
+	int fd;
+	char *path, *draft_path; /* null for a pipe, a device or an open descriptor */
+};
+
+#define AUTO_DESTINATION CLEANUP(destination_deinit) struct destination
+
+/* "-" is standard output. Refuses to replace a recording. `path` must outlive the destination. */
+FALLIBLE destination_open(struct destination *destination, const char *path);
+/* Puts the file in its place. Without this, destination_deinit() discards it. */
+FALLIBLE destination_commit(struct destination *destination);
+void destination_deinit(struct destination *destination);
