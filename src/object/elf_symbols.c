@@ -96,6 +96,24 @@ static void place_as_module(const struct elf_file *file, struct placement *place
 	}
 }
 
+struct error *elf_module_bytes_at(const struct elf_file *file, uint64_t address,
+				  struct cursor *bytes)
+{
+	AUTO_FREE struct placement *placements =
+		calloc(file->sections.count + 1, sizeof(*placements));
+
+	TRY(allocated(placements));
+	place_as_module(file, placements);
+	*bytes = elf_section_bytes(file, NULL);
+	for (size_t i = 0; i < file->sections.count; i++) {
+		if (address - placements[i].start < placements[i].size) {
+			*bytes = elf_section_bytes(file, &file->sections.items[i]);
+			cursor_bytes(bytes, address - placements[i].start);
+		}
+	}
+	return NULL;
+}
+
 static bool is_function(const GElf_Sym *symbol)
 {
 	return GELF_ST_TYPE(symbol->st_info) == STT_FUNC ||

@@ -27,5 +27,8 @@ uint64_t elf_find_symbol(const struct elf_file *file, const char *name);
 FALLIBLE elf_read_symbols(const struct elf_file *full, const struct elf_file *dynamic,
 			  struct symbol_table *table);
 
+/* A module's code from such an address to the end of its section; empty if there is none. */
+FALLIBLE elf_module_bytes_at(const struct elf_file *file, uint64_t address, struct cursor *bytes);
+
 /* "$x", "$t.1", ".L5" and the like mark places for tools, and are nobody's name. */
 bool is_assembler_mark(const char *name);

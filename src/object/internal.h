@@ -37,6 +37,7 @@ struct object {
 	struct source *source; /* null if there is no DWARF */
 	struct error *source_error;
 	struct cfi_tables cfi;
+	struct code_origin *code; /* null until some has been read */
 };
 
 struct lazy_kallsyms {
@@ -71,6 +72,12 @@ FALLIBLE load_vdso(struct object *object);
 FALLIBLE load_kernel(struct object *object);
 FALLIBLE load_module(struct object *object);
 void load_jit(struct object *object);
+/* Opens the perf map or jitdump file. Leaves the descriptor negative if there is none to read. */
+FALLIBLE open_jit_source(struct object *object, int *fd);
+
+/* By the address that the object's symbols have. They must be loaded. */
+struct symbol_match find_symbol_at(const struct object *object, uint64_t address);
+void code_origin_destroy(struct code_origin *origin);
 
 bool is_from_another_host(const struct object_options *options);
 bool is_after_recording(const struct object_options *options, struct timespec time);

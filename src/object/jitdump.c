@@ -16,6 +16,8 @@
 enum {
 	FILE_HEADER_SIZE = 40,
 	PREFIX_SIZE = 16, /* of each record: its type, size and time */
+	MACHINE_OFFSET = 12,
+	LOAD_HEAD_SIZE = 56, /* of a CODE_LOAD record, up to the name */
 	FLAG_ARCH_TIMESTAMP = 1,
 	CODE_LOAD = 0,
 	CODE_MOVE = 1,
@@ -218,4 +220,38 @@ struct error *jitdump_read(int fd, const char *path, struct symbol_table *table,
 	table->own_symbols = TAKE(reader.symbols.items);
 	table->own_strings = TAKE(reader.names.chars);
 	return NULL;
+}
+
+/* What the file lacks counts as 0. */
+static FALLIBLE read_word(int fd, const char *path, uint64_t offset, uint32_t *word)
+{
+	uint32_t magic = 0;
+	size_t got;
+
+	*word = 0;
+	TRY(file_read_at(fd, &magic, sizeof(magic), 0, path, &got));
+	TRY(file_read_at(fd, word, sizeof(*word), offset, path, &got));
+	if (magic != MAGIC)
+		*word = __builtin_bswap32(*word);
+	return NULL;
+}
+
+struct error *jitdump_read_machine(int fd, const char *path, uint16_t *machine)
+{
+	uint32_t word;
+
+	TRY(read_word(fd, path, MACHINE_OFFSET, &word));
+	*machine = (uint16_t)word;
+	return NULL;
+}
+
+bool jitdump_has_code(int fd, const struct symbol *symbol, const char *name)
+{
+	const uint64_t before_code = LOAD_HEAD_SIZE + strlen(name) + 1;
+	const uint64_t record = symbol->address - before_code;
+	uint32_t type = 0, size = 0;
+	AUTO(error) *error = read_word(fd, "the dump", record, &type)
+				     ?: read_word(fd, "the dump", record + sizeof(type), &size);
+
+	return !error && type == CODE_LOAD && size >= before_code + symbol->size;
 }

@@ -26,3 +26,7 @@ bool is_jitdump_path(struct slice path);
 
 /* Reads up to the first record that is cut short or damaged. */
 FALLIBLE jitdump_read(int fd, const char *path, struct symbol_table *table, struct code_log *log);
+/* The architecture of the code, as an ELF header would give it. */
+FALLIBLE jitdump_read_machine(int fd, const char *path, uint16_t *machine);
+/* Whether the function's bytes follow its name, as they should. `name` is as the dump has it. */
+bool jitdump_has_code(int fd, const struct symbol *symbol, const char *name);

@@ -105,8 +105,7 @@ static FALLIBLE open_at_path(const struct object *object, int *fd)
 	return error && error->code != ENOENT && error->code != ENOTDIR ? TAKE(error) : NULL;
 }
 
-/* Leaves the descriptor negative if there is nothing to read. */
-static FALLIBLE open_source(struct object *object, int *result)
+struct error *open_jit_source(struct object *object, int *result)
 {
 	const struct kept_copy *kept = &object->spec.kept;
 	const bool is_map = object->spec.kind == OBJECT_ANONYMOUS;
@@ -138,7 +137,7 @@ static FALLIBLE read_source(struct object *object)
 	struct object_contents *contents = &object->contents;
 	AUTO_CLOSE int fd = -1;
 
-	TRY(open_source(object, &fd));
+	TRY(open_jit_source(object, &fd));
 	if (fd < 0)
 		return NULL;
 	TRY(object->spec.kind == OBJECT_ANONYMOUS

@@ -123,6 +123,15 @@ void object_load(struct object *object)
 	pthread_mutex_unlock(&object->lock);
 }
 
+struct symbol_match find_symbol_at(const struct object *object, uint64_t address)
+{
+	const struct symbol *symbol = symbol_table_find(&object->contents.plt, address);
+
+	if (!symbol)
+		symbol = symbol_table_find(object->contents.symbols, address);
+	return (struct symbol_match){ symbol, symbol ? address - symbol->address : 0 };
+}
+
 struct symbol_match object_find_symbol(struct object *object, uint64_t offset)
 {
 	const struct object_contents *contents = &object->contents;
@@ -132,12 +141,7 @@ struct symbol_match object_find_symbol(struct object *object, uint64_t offset)
 	if (!contents->symbols || object->is_disowned ||
 	    !layout_to_address(&contents->layout, offset, &address))
 		return (struct symbol_match){ 0 };
-
-	const struct symbol *symbol = symbol_table_find(&contents->plt, address);
-
-	if (!symbol)
-		symbol = symbol_table_find(contents->symbols, address);
-	return (struct symbol_match){ symbol, symbol ? address - symbol->address : 0 };
+	return find_symbol_at(object, address);
 }
 
 const char *symbol_name(struct object *object, const struct symbol *symbol)

@@ -76,6 +76,7 @@ static void object_deinit(struct object *object)
 {
 	struct object_contents *contents = &object->contents;
 
+	code_origin_destroy(object->code);
 	source_destroy(object->source);
 	error_destroy(object->source_error);
 	symbol_table_deinit(&contents->own_symbols);

@@ -112,7 +112,8 @@ static const char *target_of(const struct plt *plt, const struct elf_symbols *im
 {
 	GElf_Sym symbol;
 
-	if (GELF_R_TYPE(relocation->r_info) == plt->format->irelative) {
+	/* A relocation without a symbol leads to the file's own code, or to its resolver. */
+	if (!GELF_R_SYM(relocation->r_info)) {
 		const bool is_thumb = plt->format->machine == EM_ARM;
 		const uint64_t address = (uint64_t)relocation->r_addend & ~(uint64_t)is_thumb;
 		const struct symbol *resolver = symbol_table_find(plt->symbols, address);
@@ -204,6 +205,14 @@ static FALLIBLE add_section(struct plt *plt, const struct elf_section *section)
 	return NULL;
 }
 
+static FALLIBLE build_table(struct plt *plt, struct symbol_table *table)
+{
+	TRY(text_status(&plt->names));
+	table->strings[0] = (struct string_table){ plt->names.chars, (uint32_t)plt->names.length };
+	table->own_strings = TAKE(plt->names.chars);
+	return symbol_table_build(table, &plt->drafts);
+}
+
 struct error *plt_read(const struct elf_file *file, const struct symbol_table *symbols,
 		       struct symbol_table *table)
 {
@@ -220,8 +229,41 @@ struct error *plt_read(const struct elf_file *file, const struct symbol_table *s
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
 		if (sections[i])
 			TRY(add_section(&plt, sections[i]));
-	TRY(text_status(&plt.names));
-	table->strings[0] = (struct string_table){ plt.names.chars, (uint32_t)plt.names.length };
-	table->own_strings = TAKE(plt.names.chars);
-	return symbol_table_build(table, &plt.drafts);
+	return build_table(&plt, table);
+}
+
+static FALLIBLE list_slots(struct plt *plt, const struct elf_section *section)
+{
+	const size_t slot_size = gelf_fsize(plt->file->elf, ELF_T_ADDR, 1, EV_CURRENT);
+	const size_t size = elf_section_bytes(plt->file, section).left;
+
+	for (size_t at = 0; at < size; at += slot_size) {
+		const struct stub stub = { .slot = section->header.sh_addr + at };
+
+		TRY(vector_push(&plt->stubs, stub));
+		TRY(index_add(&plt->by_slot, hash_word(stub.slot), plt->stubs.count - 1));
+	}
+	return NULL;
+}
+
+struct error *got_read(const struct elf_file *file, const struct symbol_table *symbols,
+		       struct symbol_table *table)
+{
+	CLEANUP(plt_deinit) struct plt plt = { .file = file, .symbols = symbols };
+
+	plt.format = plt_format_of(file->header.e_machine);
+	if (!plt.format)
+		return NULL;
+	TRY(list_slots(&plt, elf_section_named(file, ".got")));
+	TRY(list_slots(&plt, elf_section_named(file, ".got.plt")));
+	TRY(name_stubs(&plt));
+	vector_for_each(stub, &plt.stubs) {
+		const size_t name = plt.names.length;
+
+		if (!stub->target || !*stub->target)
+			continue;
+		text_add(&plt.names, stub->target);
+		TRY(add_symbol(&plt, stub->slot, 1, name, MERIT_TYPED));
+	}
+	return build_table(&plt, table);
 }

@@ -10,3 +10,6 @@
 /* `symbols` are the file's own, for the entries that lead to its indirect functions. */
 FALLIBLE plt_read(const struct elf_file *file, const struct symbol_table *symbols,
 		  struct symbol_table *table);
+/* Names the slots of the global offset table after what the dynamic linker puts there. */
+FALLIBLE got_read(const struct elf_file *file, const struct symbol_table *symbols,
+		  struct symbol_table *table);

@@ -1,0 +1,126 @@
+/*
+ * Where a kernel's code is: in its vmlinux or a module's file, or in its memory, which
+ * /proc/kcore shows as an ELF core file.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "object/code_origin.h"
+#include "object/elf_symbols.h"
+
+static bool has_symbols_of(const struct object *object, const struct kallsyms *kallsyms)
+{
+	return object->contents.symbols == &kallsyms->core ||
+	       object->contents.symbols == &kallsyms->of_modules;
+}
+
+/* Memory is of use only with the kallsyms of the same boot, which lies in the same folder. */
+static const char *kallsyms_beside_memory(const struct object *object)
+{
+	const struct kernel_sources *sources = &object->objects->kernel_sources;
+
+	if (has_symbols_of(object, &sources->indexed.kallsyms) ||
+	    has_symbols_of(object, &sources->running.kallsyms))
+		return KALLSYMS_PATH;
+	return has_symbols_of(object, &sources->given) ? object->objects->options.kallsyms : NULL;
+}
+
+/* The file is as large as the address space, so it is never mapped. */
+static FALLIBLE read_memory_layout(int fd, const char *path, struct code_origin *origin)
+{
+	elf_version(EV_CURRENT);
+
+	struct elf_file core = { .elf = elf_begin(fd, ELF_C_READ, NULL) };
+	struct error *error = gelf_getehdr(core.elf, &core.header)
+				      ? layout_read(&origin->memory, &core)
+				      : error_create("it is not an ELF file");
+
+	origin->machine = core.header.e_machine;
+	elf_end(core.elf);
+	return error_add_context(error, "cannot use %s", path);
+}
+
+static FALLIBLE open_memory(const struct object *object, struct code_origin *origin)
+{
+	const char *kallsyms = kallsyms_beside_memory(object);
+	AUTO_CLOSE int fd = -1;
+	char path[PATH_MAX];
+
+	if (!kallsyms)
+		return error_create("the recorded kernel is not the running one");
+	snprintf(path, sizeof(path), "%.*skcore", (int)(basename(kallsyms) - kallsyms), kallsyms);
+	TRY(file_open_regular(path, &fd));
+	TRY(read_memory_layout(fd, path, origin));
+	origin->fd = take_fd(&fd);
+	return NULL;
+}
+
+static struct search search_for(const struct object *object, struct code_origin *origin)
+{
+	return (struct search){ .places = &object->objects->places,
+				.build_id = object->build_id,
+				.files = &origin->own_files };
+}
+
+static bool find_vmlinux(const struct object *kernel, struct code_origin *origin)
+{
+	const struct object_spec *spec = &kernel->spec;
+	const struct elf_file *file = kernel->objects->kernel_sources.vmlinux;
+	struct search search = search_for(kernel, origin);
+
+	if (!file || elf_is_debug_only(file) || !kernel_may_be(kernel, file)) {
+		if (kernel->build_id.size)
+			search_vmlinux(&search, kernel->objects->options.os_release);
+		file = origin->own_files.image;
+	}
+
+	const uint64_t anchor = file && spec->reference_address
+					? elf_find_symbol(file, spec->reference_symbol.chars)
+					: 0;
+
+	if (!file || (spec->reference_address && !anchor))
+		return false;
+	origin->file = file;
+	origin->shift = anchor - spec->reference_address - kernel->contents.layout.bias;
+	return true;
+}
+
+static bool find_module_file(const struct object *module, struct code_origin *origin)
+{
+	struct search search = search_for(module, origin);
+	struct obstacle ignored = { 0 };
+
+	if (!module->contents.files.image && module->build_id.size) {
+		search_path(&search, object_path(module), &ignored);
+		obstacle_clear(&ignored);
+		search_copies(&search, object_path(module));
+	}
+	origin->file = module->contents.files.image ?: origin->own_files.image;
+	origin->shift = -module->contents.layout.bias;
+	return origin->file;
+}
+
+/* A vmlinux has lines, which memory lacks. But a module's file is yet to be linked. */
+struct error *find_kernel_code(struct object *object, struct code_origin *origin)
+{
+	const bool is_module = object_kind(object) == OBJECT_MODULE;
+
+	if (!is_module && find_vmlinux(object, origin))
+		return NULL;
+
+	AUTO(error) *error = open_memory(object, origin);
+
+	if (!error || (is_module && find_module_file(object, origin)))
+		return NULL;
+
+	const bool is_refused = error->code == EACCES || error->code == EPERM;
+
+	return error_set_hint(
+		error_add_context(TAKE(error), "no %s of the recorded build was found",
+				  is_module ? "uncompressed .ko" : "vmlinux"),
+		"%s%s", is_refused ? "run as root, or " : "",
+		is_module ? "put the uncompressed .ko under a folder and pass --symfs DIR"
+			  : "install the kernel's debug package, or pass --vmlinux FILE");
+}
