@@ -31,6 +31,9 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET json-c libdeflate libelf liblzma libtraceevent libxxhash libzstd zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
+# Static, since two more shared libraries would slow the start of every command.
+find_library(NCURSES_LIBRARY libncursesw.a REQUIRED)
+find_library(TINFO_LIBRARY libtinfo.a REQUIRED)
 find_path(DWARF_HEADERS dwarf.h REQUIRED) # only for its constants
 find_path(DEBUGINFOD_HEADERS elfutils/debuginfod.h REQUIRED) # the library is loaded on first use
 find_path(PFM_HEADERS perfmon/pfmlib.h REQUIRED) # the library is loaded on first use
@@ -45,6 +48,7 @@ add_library(brisk_core STATIC ${core_sources})
 target_include_directories(brisk_core PUBLIC src)
 target_compile_options(brisk_core PRIVATE ${source_warnings})
 target_link_libraries(brisk_core PUBLIC PkgConfig::libraries ${IBERTY_LIBRARY} Threads::Threads m)
+target_link_libraries(brisk_core PUBLIC ${NCURSES_LIBRARY} ${TINFO_LIBRARY})
 
 add_executable(brisk ${cli_sources})
 target_compile_options(brisk PRIVATE ${source_warnings})

@@ -133,22 +133,6 @@ static struct error *print_lines(const struct table *table, struct text *out, in
 	return NULL;
 }
 
-static void add_events_name(struct text *out, const struct table *table,
-			    const struct events *events)
-{
-	const struct event *leader = events->items[table->first_event];
-	const bool has_braces = table->event_count > 1 && leader->group_size > 1;
-	const size_t start = out->length;
-
-	if (has_braces)
-		text_printf(out, "%s { ", leader->group_name ? leader->group_name : "anon group");
-	vector_for_each(member, &table->members)
-		text_printf(out, "%s%s", member == table->members.items ? "" : ", ",
-			    events->items[table->first_event + *member]->name);
-	text_add(out, has_braces ? " }" : "");
-	text_defuse_from(out, start);
-}
-
 static void add_summary(struct text *out, const struct table *table, const struct events *events)
 {
 	const char *unit = " KMG";
@@ -160,7 +144,7 @@ static void add_summary(struct text *out, const struct table *table, const struc
 		unit++;
 	text_printf(out, "# Samples: %" PRIu64 "%c of event%s '", sum.samples, *unit,
 		    table->event_count > 1 ? "s" : "");
-	add_events_name(out, table, events);
+	table_add_events_name(out, table, events);
 	text_add_char(out, '\'');
 	if (table->options->times)
 		text_printf(out, " (time slices: %s)", table->options->times);
@@ -175,7 +159,7 @@ static bool has_groups(const struct events *events)
 	return false;
 }
 
-static uint32_t count_table_events(const struct report_options *options,
+uint32_t report_count_table_events(const struct report_options *options,
 				   const struct events *events, uint32_t first)
 {
 	if (options->grouping == GROUP_NEVER)
@@ -185,7 +169,7 @@ static uint32_t count_table_events(const struct report_options *options,
 	return MAX(events->items[first]->group_size, 1);
 }
 
-static bool has_samples(const struct profile *profile, uint32_t first, uint32_t count)
+bool report_has_samples(const struct profile *profile, uint32_t first, uint32_t count)
 {
 	for (uint32_t event = first; event < first + count; event++)
 		if (profile->totals[event].samples)
@@ -226,8 +210,8 @@ struct error *report_print(const struct report_options *asked, const struct prof
 	if (!options.quiet)
 		text_printf(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", lost_samples);
 	for (uint32_t first = 0, count; first < events->count; first += count) {
-		count = count_table_events(&options, events, first);
-		if (!has_samples(profile, first, count))
+		count = report_count_table_events(&options, events, first);
+		if (!report_has_samples(profile, first, count))
 			continue;
 
 		CLEANUP(table_deinit)

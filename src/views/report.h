@@ -29,5 +29,10 @@ struct report_options {
 /* What the profile has to keep apart for this report: a set of enum profile_need. */
 uint32_t report_needs(const struct report_options *options);
 
+/* How many events share the table that starts with the event `first`. */
+uint32_t report_count_table_events(const struct report_options *options,
+				   const struct events *events, uint32_t first);
+bool report_has_samples(const struct profile *profile, uint32_t first, uint32_t count);
+
 FALLIBLE report_print(const struct report_options *options, const struct profile *profile,
 		      const struct events *events, uint64_t lost_samples, int output_fd);

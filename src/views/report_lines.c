@@ -35,7 +35,7 @@ static size_t cell_width(const struct table *table, size_t position)
 	return measure_is_percent(column) ? PERCENT_WIDTH : NUMBER_WIDTH;
 }
 
-static size_t column_width(const struct table *table, size_t position)
+size_t table_column_width(const struct table *table, size_t position)
 {
 	const struct columns *columns = &table->options->columns;
 	const column_id column = columns->shown.ids[position];
@@ -51,7 +51,7 @@ static void add_flat_titles(struct text *out, const struct table *table)
 	const struct columns *columns = &table->options->columns;
 
 	for (size_t i = 0; i < columns->shown.count; i++) {
-		const int width = (int)column_width(table, i);
+		const int width = (int)table_column_width(table, i);
 
 		text_printf(out, "%s%*.*s", i ? separator(table) : "# ",
 			    column_key(columns->shown.ids[i]) ? -width : width, width,
@@ -62,7 +62,7 @@ static void add_flat_titles(struct text *out, const struct table *table)
 		return;
 	for (size_t i = 0; i < columns->shown.count; i++) {
 		text_add(out, i ? "  " : "# ");
-		text_repeat(out, '.', column_width(table, i));
+		text_repeat(out, '.', table_column_width(table, i));
 	}
 	text_add(out, "\n#\n");
 }
@@ -82,7 +82,7 @@ static void add_hierarchy_titles(struct text *out, const struct table *table)
 	text_repeat(out, ' ', hierarchy_indent(table, table->level_count - 1));
 	for (size_t i = 0; i < columns->shown.count; i++)
 		if (!column_key(columns->shown.ids[i]))
-			text_printf(out, "%*s%s", (int)column_width(table, i),
+			text_printf(out, "%*s%s", (int)table_column_width(table, i),
 				    column_title(columns, columns->shown.ids[i]), separator(table));
 
 	const size_t measures_width =
@@ -111,8 +111,8 @@ void table_add_titles(struct text *out, const struct table *table)
 		add_flat_titles(out, table);
 }
 
-static void add_measure(struct text *out, const struct table *table, const struct table_row *row,
-			size_t position)
+void table_add_measure(struct text *out, const struct table *table, const struct table_row *row,
+		       size_t position)
 {
 	const enum measure measure = table->options->columns.shown.ids[position];
 	const int width = table->options->separator ? 1 : (int)cell_width(table, position) - 1;
@@ -169,11 +169,11 @@ static void add_flat_row(struct text *out, const struct table *table, const stru
 				key++;
 			add_label(out, table, row->labels[key], table->options->widths[i]);
 		} else {
-			add_measure(out, table, row, i);
+			table_add_measure(out, table, row, i);
 		}
 		if (i + 1 < columns->shown.count ||
 		    (column_key(column) && !is_ragged(columns->keys[key])))
-			text_pad_from(out, start, -(int)column_width(table, i));
+			text_pad_from(out, start, -(int)table_column_width(table, i));
 	}
 }
 
@@ -194,8 +194,8 @@ static void add_hierarchy_row(struct text *out, const struct table *table,
 		const size_t start = out->length;
 
 		if (line->row)
-			add_measure(out, table, line->row, i);
-		text_pad_from(out, start, -(int)column_width(table, i));
+			table_add_measure(out, table, line->row, i);
+		text_pad_from(out, start, -(int)table_column_width(table, i));
 	}
 	text_repeat(out, ' ', hierarchy_indent(table, table->level_count - 1));
 	text_add(out, separator(table));
@@ -219,4 +219,19 @@ void table_add_line(struct text *out, const struct table *table, const struct ta
 	else
 		add_flat_row(out, table, line->row);
 	text_add_char(out, '\n');
+}
+
+void table_add_events_name(struct text *out, const struct table *table, const struct events *events)
+{
+	const struct event *leader = events->items[table->first_event];
+	const bool has_braces = table->event_count > 1 && leader->group_size > 1;
+	const size_t start = out->length;
+
+	if (has_braces)
+		text_printf(out, "%s { ", leader->group_name ? leader->group_name : "anon group");
+	vector_for_each(member, &table->members)
+		text_printf(out, "%s%s", member == table->members.items ? "" : ", ",
+			    events->items[table->first_event + *member]->name);
+	text_add(out, has_braces ? " }" : "");
+	text_defuse_from(out, start);
 }
