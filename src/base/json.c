@@ -4,6 +4,10 @@
 
 void text_add_json_string(struct text *text, const char *string)
 {
+	if (!string) {
+		text_add(text, "null");
+		return;
+	}
 	text_add_char(text, '"');
 	for (const uint8_t *next = (const uint8_t *)string; *next;) {
 		const size_t length = utf8_sequence_length(next);

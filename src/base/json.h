@@ -3,5 +3,8 @@
 
 #include "base/text.h"
 
-/* With its quotes. Bytes that are not UTF-8, as in a name that was cut short, become U+FFFD. */
+/*
+ * With its quotes. Bytes that are not UTF-8, as in a name that was cut short, become U+FFFD.
+ * A null pointer becomes null.
+ */
 void text_add_json_string(struct text *text, const char *string);

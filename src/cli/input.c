@@ -35,13 +35,10 @@ const struct option_spec file_options[] = {
 	OPTIONS_END,
 };
 
-const struct option_spec analysis_options[] = {
+const struct option_spec sample_options[] = {
 	{ .include = file_options },
 	OPTION(0, "jobs", "N", set_jobs, jobs,
 	       "threads to use (default: all cores); the output is the same"),
-	OPTION_FLAG(0, "header", show_header, "show the recording's header first"),
-	OPTION_FLAG(0, "header-only", only_header, "show the header and nothing else"),
-	OPTION_FLAG('I', "show-info", full_header, "add the topology and the caches to the header"),
 	OPTION('c', "comms", "LIST", option_add_names, filter.comms,
 	       "only these commands; in a list of names, file://PATH stands for the lines of a "
 	       "file"),
@@ -65,6 +62,14 @@ const struct option_spec analysis_options[] = {
 	OPTION_FLAG(0, "full-source-path", full_source_paths,
 		    "show source files with their folders"),
 	OPTION_IMPLIED(0, "no-itrace", NULL, "decode no AUX area trace, as brisk does anyway"),
+	OPTIONS_END,
+};
+
+const struct option_spec analysis_options[] = {
+	{ .include = sample_options },
+	OPTION_FLAG(0, "header", show_header, "show the recording's header first"),
+	OPTION_FLAG(0, "header-only", only_header, "show the header and nothing else"),
+	OPTION_FLAG('I', "show-info", full_header, "add the topology and the caches to the header"),
 	OPTIONS_END,
 };
 
