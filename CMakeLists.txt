@@ -50,6 +50,19 @@ target_compile_options(brisk_core PRIVATE ${source_warnings})
 target_link_libraries(brisk_core PUBLIC PkgConfig::libraries ${IBERTY_LIBRARY} Threads::Threads m)
 target_link_libraries(brisk_core PUBLIC ${NCURSES_LIBRARY} ${TINFO_LIBRARY})
 
+# The code that packs pprof's messages. Its library is static, since a shared one slows every start.
+find_program(PROTOC_C protoc-c REQUIRED)
+find_library(PROTOBUF_C_LIBRARY libprotobuf-c.a REQUIRED)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(OUTPUT ${generated}/pprof.pb-c.c ${generated}/pprof.pb-c.h
+  COMMAND ${PROTOC_C} --c_out=${generated} -I${PROJECT_SOURCE_DIR}/src/views pprof.proto
+  DEPENDS src/views/pprof.proto)
+add_library(pprof_messages STATIC ${generated}/pprof.pb-c.c)
+target_include_directories(pprof_messages SYSTEM PUBLIC ${generated})
+target_link_libraries(pprof_messages PRIVATE ${PROTOBUF_C_LIBRARY})
+target_link_libraries(brisk_core PRIVATE pprof_messages)
+
 add_executable(brisk ${cli_sources})
 target_compile_options(brisk PRIVATE ${source_warnings})
 target_link_libraries(brisk PRIVATE brisk_core)

@@ -1,0 +1,134 @@
+#include "profile/measures.h"
+
+#include "base/slice.h"
+#include "base/text.h"
+
+/* "cycles" for "cycles:P" and for "cpu_core/cycles,period=9/P". */
+static struct slice plain_name(const struct event *event)
+{
+	const char *name = event->name, *slash = strchr(name, '/');
+
+	if (event->attr.type == PERF_TYPE_TRACEPOINT)
+		return slice_of(name);
+	if (!slash)
+		return (struct slice){ name, strcspn(name, ":") };
+
+	const size_t length = strcspn(slash + 1, ",/=:");
+
+	return length && slash[1 + length] != '=' ? (struct slice){ slash + 1, length }
+						  : (struct slice){ name, (size_t)(slash - name) };
+}
+
+static struct error *no_such_event(const struct events *events, const char *name)
+{
+	AUTO_TEXT known = { 0 };
+
+	vector_for_each(event, events) {
+		text_add(&known, known.length ? ", " : "");
+		text_add_name(&known, (*event)->name, 0);
+	}
+	return error_set_hint(error_create("-e: no event is called '%s'", name),
+			      "the recording has %s", text_string(&known));
+}
+
+/* A whole name is preferred, so that "cycles" can be had without "cycles:k". */
+static struct error *mark_events(const struct events *events, const char *name, bool *chosen)
+{
+	bool has_whole = false, has_any = false;
+
+	vector_for_each(event, events)
+		has_whole |= strcmp((*event)->name, name) == 0;
+	vector_for_each(event, events) {
+		const bool matches =
+			has_whole ? strcmp((*event)->name, name) == 0
+				  : slice_equals_any_case(slice_of((*event)->name), name) ||
+					    slice_equals_any_case(plain_name(*event), name);
+
+		chosen[(*event)->index] |= matches;
+		has_any |= matches;
+	}
+	return has_any ? NULL : no_such_event(events, name);
+}
+
+/* The upper half of a generic hardware event's config is the type of its PMU. */
+static bool is_on_other_cores(const struct attr *a, const struct attr *b)
+{
+	return (a->type == PERF_TYPE_HARDWARE || a->type == PERF_TYPE_HW_CACHE) &&
+	       a->type == b->type && (uint32_t)a->config == (uint32_t)b->config &&
+	       a->config >> 32 && b->config >> 32 && a->config != b->config &&
+	       a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel;
+}
+
+static bool can_join(const struct measures *measures, const struct events *events,
+		     const struct event *event, uint32_t measure)
+{
+	for (uint32_t other = 0; other < event->index; other++)
+		if (measures->of_event[other] == measure &&
+		    !is_on_other_cores(&events->items[other]->attr, &event->attr))
+			return false;
+	return true;
+}
+
+static struct error *add_event(struct measures *measures, const struct events *events,
+			       const struct event *event)
+{
+	const struct attr *attr = &event->attr;
+	const bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	uint32_t *measure = &measures->of_event[event->index];
+
+	for (*measure = 0; *measure < measures->count; ++*measure) {
+		if (!can_join(measures, events, event, *measure))
+			continue;
+
+		const struct slice name = plain_name(event);
+
+		return allocated(measures->items[*measure].name =
+					 arena_string(&measures->arena, name.chars, name.length));
+	}
+	return vector_push(measures, (struct measure){ event->name, is_clock });
+}
+
+static struct error *add_events(struct measures *measures, const struct events *events,
+				const bool *chosen)
+{
+	measures->count = 0;
+	vector_for_each(event, events) {
+		measures->of_event[(*event)->index] = NO_MEASURE;
+		if (chosen[(*event)->index])
+			TRY(add_event(measures, events, *event));
+	}
+	return NULL;
+}
+
+struct error *measures_choose(struct measures *measures, const struct events *events,
+			      const struct strings *names)
+{
+	AUTO_FREE bool *chosen = calloc(events->count, sizeof(*chosen));
+
+	TRY(allocated(chosen));
+	TRY(allocated(measures->of_event = calloc(events->count, sizeof(*measures->of_event))));
+	memset(chosen, !names->all.count, events->count);
+	vector_for_each(name, &names->all)
+		TRY(mark_events(events, *name, chosen));
+	return add_events(measures, events, chosen);
+}
+
+struct error *measures_drop_empty(struct measures *measures, const struct events *events,
+				  const struct cost *totals)
+{
+	AUTO_FREE bool *chosen = calloc(events->count, sizeof(*chosen));
+
+	TRY(allocated(chosen));
+	for (size_t event = 0; event < events->count; event++)
+		chosen[event] = measures->of_event[event] != NO_MEASURE && totals[event].samples;
+	return add_events(measures, events, chosen);
+}
+
+void measures_deinit(struct measures *measures)
+{
+	vector_deinit(measures);
+	free(measures->of_event);
+	arena_deinit(&measures->arena);
+}
