@@ -3,11 +3,12 @@
 #include "capture/existing.h"
 #include "capture/identities.h"
 #include "capture/kernel_maps.h"
-#include "capture/rings.h"
+#include "capture/spe.h"
 #include "records/encode.h"
 
 struct capture {
 	const struct capture_options *options;
+	const struct requests *requests;
 	const struct scope *scope;
 	struct counters counters;
 	const struct counter *dummy; /* null if the first event carries the side band */
@@ -34,6 +35,7 @@ static struct error *add_event(struct capture *capture, const struct counter *co
 	TRY(events_add(events, &counter->attr, &event));
 	event->name = counter->name;
 	event->unwinds_live = counter->unwinds_live;
+	event->writes_trace = counter->writes_trace;
 	vector_for_each(descriptor, &counter->descriptors)
 		TRY(events_add_id(events, event, descriptor->id));
 	if (counter->leader == index)
@@ -90,8 +92,10 @@ struct error *capture_create(const struct capture_options *options, const struct
 
 	TRY(allocated(made));
 	sampling.no_mmap_build_ids |= options->no_build_ids;
+	sampling.takes_traces = options->traces.take != NULL;
 	*made = (struct capture){
 		.options = options,
+		.requests = requests,
 		.scope = scope,
 		.counters = { options->kernel, options->notices, .watcher = options->watcher },
 		.identities.leave_records = sampling.no_mmap_build_ids,
@@ -99,7 +103,7 @@ struct error *capture_create(const struct capture_options *options, const struct
 	TRY(sampling_plan(&sampling, requests, scope, &made->counters));
 	TRY(counters_open(&made->counters, scope));
 	TRY(list_events(made, requests));
-	TRY(rings_open(&made->rings, &made->counters, options->ring_size));
+	TRY(rings_open(&made->rings, &made->counters, options->ring_sizes));
 	TRY(read_kernel_maps(made));
 	*capture = TAKE(made);
 	return NULL;
@@ -140,6 +144,31 @@ struct error *capture_list_files(const struct capture *capture, struct features 
 	return NULL;
 }
 
+bool capture_has_traces(const struct capture *capture)
+{
+	return capture->rings.has_traces;
+}
+
+struct error *capture_describe_traces(const struct capture *capture, struct pmus *pmus,
+				      struct text *out)
+{
+	bool has_clock;
+
+	TRY(rings_describe(&capture->rings, out, &has_clock));
+	if (!has_clock)
+		notice(capture->options->notices,
+		       "the kernel does not say how the trace's clock relates to its own, so "
+		       "operations may be given to the wrong threads; --per-thread avoids that");
+	return spe_describe(pmus, capture->requests, &capture->scope->online, out);
+}
+
+struct error *capture_publish_traces(struct capture *capture)
+{
+	vector_for_each(ring, &capture->rings)
+		TRY(trace_ring_publish(&ring->trace, capture->options->kernel));
+	return NULL;
+}
+
 static void count_sample(struct capture_tally *tally, uint64_t time)
 {
 	tally->samples++;
@@ -169,6 +198,13 @@ static struct error *inspect_record(struct capture *capture, uint8_t *bytes)
 			break;
 		capture->tally.lost += decoded.lost.count;
 		capture->tally.overflows += record.type == RECORD_LOST ? decoded.lost.count : 0;
+		break;
+	case RECORD_AUX:
+		if (!sideband_decode(&record, &event->attr, &decoded))
+			break;
+		capture->tally.trace_gaps += (decoded.aux.flags & PERF_AUX_FLAG_TRUNCATED) != 0;
+		capture->tally.trace_collisions +=
+			(decoded.aux.flags & PERF_AUX_FLAG_COLLISION) != 0;
 		break;
 	case RECORD_MMAP2:
 		if (!capture->options->no_build_ids &&
@@ -233,6 +269,7 @@ struct error *capture_switch(struct capture *capture, const char *name, bool on)
 		if (name ? strcmp(counter->name, name) != 0 : !counter->attr.disabled)
 			continue;
 		found = true;
+		counter->is_paused = !on;
 		if (counter != capture->dummy)
 			TRY(counter_switch(&capture->counters, counter, on));
 	}
@@ -252,10 +289,23 @@ bool capture_is_abandoned(const struct capture *capture)
 	return rings_are_abandoned(&capture->rings);
 }
 
+static struct error *pass_on_trace(void *context, const struct trace_piece *piece)
+{
+	struct capture *capture = context;
+	const struct trace_sink *next = &capture->options->traces;
+
+	capture->tally.trace_bytes += piece->parts[0].size + piece->parts[1].size;
+	return next->take(next->context, piece);
+}
+
 struct error *capture_drain(struct capture *capture, const struct sink *sink)
 {
-	return rings_drain(&capture->rings, &capture->events,
-			   &(struct sink){ inspect, &(struct inspection){ capture, sink } });
+	TRY(rings_drain(&capture->rings, &capture->events,
+			&(struct sink){ inspect, &(struct inspection){ capture, sink } }));
+	vector_for_each(ring, &capture->rings)
+		TRY(trace_ring_drain(&ring->trace, capture->options->kernel,
+				     &(struct trace_sink){ pass_on_trace, capture }));
+	return NULL;
 }
 
 /* A LOST record needs room and a next record to precede, so the last losses are in none. */
@@ -285,9 +335,11 @@ struct error *capture_stop(struct capture *capture, const struct sink *sink)
 	AUTO_TEXT records = { 0 };
 	uint64_t overflows = 0;
 
-	vector_for_each(counter, &capture->counters)
+	vector_for_each(counter, &capture->counters) {
+		counter->is_paused = true;
 		if (counter->attr.disabled)
 			TRY(counter_switch(&capture->counters, counter, false));
+	}
 	TRY(capture_drain(capture, sink));
 	vector_for_each(counter, &capture->counters)
 		overflows += add_losses(capture, counter, &records);

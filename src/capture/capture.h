@@ -6,8 +6,8 @@
 
 #include <poll.h>
 
+#include "capture/rings.h"
 #include "capture/sampling.h"
-#include "capture/sink.h"
 #include "records/features.h"
 
 enum description {
@@ -20,7 +20,8 @@ struct capture_options {
 	const struct kernel *kernel;
 	const struct notices *notices;
 	struct sampling sampling;
-	size_t ring_size; /* a power of two, or 0 to have it chosen */
+	struct ring_sizes ring_sizes;
+	struct trace_sink traces; /* if it is zeroed, events that write a trace are refused */
 	bool no_build_ids;
 	enum description existing;
 	struct attr_watcher watcher;
@@ -33,6 +34,9 @@ struct capture_tally {
 	uint64_t overflows; /* those of them that LOST records told of */
 	uint64_t throttles; /* times that the kernel paused an event for sampling too fast */
 	uint64_t first_time, last_time; /* of the samples */
+	uint64_t trace_bytes;
+	uint64_t trace_gaps;	   /* times that a trace found its ring full */
+	uint64_t trace_collisions; /* pieces in which a sample had to yield to the one before */
 };
 
 struct capture;
@@ -48,6 +52,13 @@ const struct events *capture_events(const struct capture *capture);
 const struct capture_tally *capture_tally(const struct capture *capture);
 /* Sets FEATURE_BUILD_ID to the files seen so far. The paths live as long as the capture. */
 FALLIBLE capture_list_files(const struct capture *capture, struct features *features);
+
+bool capture_has_traces(const struct capture *capture);
+/* Appends the records that a reader needs before it meets a trace. Comes before the start. */
+FALLIBLE capture_describe_traces(const struct capture *capture, struct pmus *pmus,
+				 struct text *out);
+/* Has the hardware hand over what it holds back of slow traces, for the next drain. */
+FALLIBLE capture_publish_traces(struct capture *capture);
 
 /* Describes what exists already, and enables what neither starts off nor waits for an exec. */
 FALLIBLE capture_start(struct capture *capture, const struct sink *sink);

@@ -48,7 +48,9 @@ static struct error *try_sampling(const struct examination *exam, struct trial t
 	TRY(counters_open(&counters, &scope));
 	vector_for_each(counter, &counters)
 		TRY(TAKE(counter->failure));
-	return trial.ring_size ? rings_open(&rings, &counters, trial.ring_size) : NULL;
+	return trial.ring_size ? rings_open(&rings, &counters,
+					    (struct ring_sizes){ .records = trial.ring_size })
+			       : NULL;
 }
 
 static int64_t setting(const struct examination *exam, const char *name)

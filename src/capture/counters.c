@@ -300,7 +300,7 @@ static struct counter *end_of_group(const struct counters *counters, size_t firs
 
 bool writes_trace(const struct pmu *pmu)
 {
-	return pmu_has_aux_area(pmu) || starts_with(pmu->name, "arm_spe");
+	return pmu_has_aux_area(pmu) || pmu_is_spe(pmu);
 }
 
 /* Arm's SPE and AMD's IBS list their CPUs as an uncore PMU does, but can follow a thread. */

@@ -40,6 +40,8 @@ struct counter {
 	bool may_be_missing; /* being unsupported sets `failure`, and is no error */
 	bool may_fail;	     /* so does any other failure to open it */
 	bool unwinds_live;   /* --call-graph unwind */
+	bool writes_trace;   /* into an AUX ring */
+	bool is_paused;	     /* for one that does: it is meant to be off */
 	bool skipped;	     /* is not the kernel's to count: duration_time and its like */
 
 	VECTOR(struct descriptor) descriptors; /* by CPU, then thread; none if it has no place */

@@ -31,6 +31,11 @@ static FALLIBLE add_address(struct hits *hits, uint32_t pid, uint64_t address, u
 	return add_page(hits, pid, page);
 }
 
+struct error *hits_add_process(struct hits *hits, uint32_t pid)
+{
+	return add_page(hits, pid, EVERY_PAGE);
+}
+
 struct error *hits_add_sample(struct hits *hits, const struct record *record,
 			      const struct event *event)
 {
@@ -47,7 +52,7 @@ struct error *hits_add_sample(struct hits *hits, const struct record *record,
 	hits->has_kernel |= record_cpumode(record) == PERF_RECORD_MISC_KERNEL;
 	/* Only unwinding would tell which files a copy of the stack leads through. */
 	if (sample.details->user_stack.size || event->attr.defer_callchain)
-		return add_page(hits, pid, EVERY_PAGE);
+		return hits_add_process(hits, pid);
 	TRY(add_address(hits, pid, sample.ip, &last));
 	TRY(add_address(hits, pid, sample.address, &last));
 	for (size_t i = 0; i < sample.callchain.count; i++)

@@ -36,6 +36,8 @@ struct hits {
 };
 
 FALLIBLE hits_add_sample(struct hits *hits, const struct record *record, const struct event *event);
+/* For when there is no telling where in a process the samples fell. */
+FALLIBLE hits_add_process(struct hits *hits, uint32_t pid);
 /* `file` is a number of the caller's. With `is_everywhere`, any sample of the process hits it. */
 FALLIBLE hits_add_mapping(struct hits *hits, const struct mmap_record *mmap, uint32_t file,
 			  bool is_everywhere);

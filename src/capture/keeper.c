@@ -27,6 +27,7 @@ struct keeper {
 	struct store store;
 	struct error *store_error; /* why there is no store */
 	struct hits hits;
+	bool has_trace, sees_switches;
 	struct keys keys; /* numbered as the files are */
 	VECTOR(struct held_file) files;
 	VECTOR(uint32_t) awaited_maps; /* of processes that have not ended */
@@ -39,6 +40,12 @@ struct error *keeper_create(const struct events *events, const struct notices *n
 {
 	TRY(allocated(*keeper = malloc(sizeof(**keeper))));
 	**keeper = (struct keeper){ .events = events, .notices = notices, .started = time(NULL) };
+	vector_for_each(event, events) {
+		(*keeper)->has_trace |= (*event)->writes_trace;
+		(*keeper)->sees_switches |= (*event)->attr.context_switch;
+		(*keeper)->hits.has_kernel |=
+			(*event)->writes_trace && !(*event)->attr.exclude_kernel;
+	}
 	(*keeper)->store_error = store_init(&(*keeper)->store, NULL);
 	return NULL;
 }
@@ -133,6 +140,24 @@ static void search_maps(struct keeper *keeper, uint32_t ended_pid)
 	keeper->awaited_maps.count = still_awaited;
 }
 
+/*
+ * A trace comes too fast to be decoded here, so all the code of a process that ran counts as hit.
+ * Without switch records, any process that has code may have run.
+ */
+static FALLIBLE watch_traced(struct keeper *keeper, const struct record *record)
+{
+	const uint32_t type = record->type;
+	const bool shows_running = type == RECORD_AUX || type == RECORD_ITRACE_START ||
+				   type == RECORD_SWITCH || type == RECORD_SWITCH_CPU_WIDE;
+	const bool is_wanted = shows_running || (type == RECORD_MMAP2 && !keeper->sees_switches);
+	const struct event *event = is_wanted ? record_event(record, keeper->events) : NULL;
+	struct sideband decoded;
+
+	if (!event || !sideband_decode(record, &event->attr, &decoded))
+		return NULL;
+	return hits_add_process(&keeper->hits, shows_running ? decoded.id.pid : decoded.mmap.pid);
+}
+
 static FALLIBLE watch_record(struct keeper *keeper, const struct record *record)
 {
 	const uint32_t type = record->type;
@@ -161,6 +186,8 @@ struct error *keeper_watch(struct keeper *keeper, const uint8_t *records, size_t
 		const struct record record = record_at(records + at, false);
 
 		TRY(watch_record(keeper, &record));
+		if (keeper->has_trace)
+			TRY(watch_traced(keeper, &record));
 		at += record.size;
 	}
 	if (keeper->awaited_maps.count && clock_now() >= keeper->next_map_search) {

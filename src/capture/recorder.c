@@ -31,7 +31,9 @@ struct recorder {
 	const struct stage *stage; /* between the sink and the writer; may be null */
 	struct sink sink;
 
-	uint64_t start_time;
+	struct text trace_prologue;
+
+	uint64_t start_time, publishing_time;
 	size_t switches_made; /* of the schedule's */
 	bool stop_requested;
 };
@@ -43,6 +45,7 @@ static void recorder_deinit(struct recorder *recorder)
 	writer_destroy(recorder->writer);
 	output_deinit(&recorder->output);
 	features_deinit(&recorder->features);
+	text_deinit(&recorder->trace_prologue);
 	keeper_destroy(recorder->keeper);
 	capture_destroy(recorder->capture);
 	scope_deinit(&recorder->scope);
@@ -56,6 +59,14 @@ static struct error *write_records(void *context, uint8_t *records, size_t size)
 	struct writer *writer = context;
 
 	TRY(writer_add(writer, records, size));
+	return writer_is_full(writer) ? writer_flush(writer) : NULL;
+}
+
+static struct error *write_trace(void *context, const struct trace_piece *piece)
+{
+	struct writer *writer = ((struct recorder *)context)->writer;
+
+	TRY(writer_add_trace(writer, piece));
 	return writer_is_full(writer) ? writer_flush(writer) : NULL;
 }
 
@@ -101,7 +112,10 @@ static struct error *describe_recording(struct recorder *recorder, struct pmus *
 		if (branches && !(branches & PERF_SAMPLE_BRANCH_CALL_STACK))
 			features->present |= BIT(FEATURE_BRANCH_STACK);
 	}
-	return NULL;
+	if (!capture_has_traces(recorder->capture))
+		return NULL;
+	features->present |= BIT(FEATURE_AUXTRACE);
+	return capture_describe_traces(recorder->capture, pmus, &recorder->trace_prologue);
 }
 
 /* All that can fail for want of rights or hardware comes before an earlier file is touched. */
@@ -114,6 +128,7 @@ static struct error *prepare(struct recorder *recorder, struct pmus *pmus,
 
 	sampling->starts_off = options->schedule.starts_off;
 	sampling->switchable = options->control != NULL;
+	recorder->capture_options.traces = (struct trace_sink){ write_trace, recorder };
 	if (options->control)
 		TRY(error_add_context(control_open(&recorder->control, options->control),
 				      "--control"));
@@ -155,6 +170,11 @@ static struct error *start_stage(struct recorder *recorder, const struct events 
 			recorder->stage = &recorder->options->unwinder;
 	if (!recorder->stage)
 		return NULL;
+	if (capture_has_traces(recorder->capture))
+		return error_set_hint(
+			error_create("--call-graph unwind would hold back the records "
+				     "that the trace depends on"),
+			"use --call-graph dwarf or fp");
 	TRY(recorder->stage->start(recorder->stage->input.context, *events, &recorder->features,
 				   events));
 	/* For this thread alone, if it may: stack copies fill a ring within a time slice or two. */
@@ -171,6 +191,8 @@ static struct error *start(struct recorder *recorder)
 	TRY(start_stage(recorder, &events));
 	TRY(writer_create(&recorder->output, events, &recorder->features, options->zstd_level,
 			  &recorder->writer));
+	TRY(writer_add_plain(recorder->writer, recorder->trace_prologue.chars,
+			     recorder->trace_prologue.length));
 	TRY(capture_start(recorder->capture, &recorder->sink));
 	if (options->schedule.starts_off)
 		notice(options->capture.notices, "Events disabled");
@@ -280,6 +302,10 @@ static struct error *record(struct recorder *recorder)
 	while (!is_over(recorder)) {
 		const uint64_t round_time = clock_now();
 
+		if (round_time - recorder->publishing_time >= FLUSH_INTERVAL / 2) {
+			recorder->publishing_time = round_time;
+			TRY(capture_publish_traces(recorder->capture));
+		}
 		TRY(capture_drain(recorder->capture, &recorder->sink));
 		TRY(end_round(recorder, false));
 		TRY(writer_flush(recorder->writer));

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "capture/spe.h"
+
 #define TRAILER_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
 struct planner {
@@ -9,7 +11,7 @@ struct planner {
 	const struct scope *scope;
 	struct counters *counters;
 	uint64_t max_frequency;
-	bool frequency_lowered;
+	bool frequency_lowered, has_trace;
 };
 
 static bool chosen(enum choice choice, bool by_default)
@@ -17,7 +19,8 @@ static bool chosen(enum choice choice, bool by_default)
 	return choice == CHOICE_DEFAULT ? by_default : choice == CHOICE_YES;
 }
 
-static struct error *check_recordable(const struct request *request)
+static struct error *check_recordable(const struct sampling *sampling,
+				      const struct request *request)
 {
 	static const char *const lacking_terms[] = {
 		[TERM_MAX_EVENTS] = "nr",
@@ -33,9 +36,12 @@ static struct error *check_recordable(const struct request *request)
 		return error_set_hint(
 			error_create("it is measured by the tool, and has no samples"),
 			"count it with 'brisk stat'");
-	if (writes_trace(request->pmu))
+	if (pmu_has_aux_area(request->pmu))
 		return error_create("brisk cannot record the trace that %s writes",
 				    request->pmu->name);
+	if (pmu_is_spe(request->pmu) && !sampling->takes_traces)
+		return error_set_hint(error_create("SPE's samples can only be read from a file"),
+				      "use 'brisk record', and then 'brisk report' or 'brisk spe'");
 	if (request->modifiers.bpf_counter || request->modifiers.retire_latency)
 		return error_create("the modifiers b and R are for counting, not for recording");
 	if (request->terms.overwrite)
@@ -77,6 +83,8 @@ static struct error *set_rate(struct planner *planner, const struct request *req
 	const struct sampling *sampling = planner->sampling;
 	const struct event_terms *terms = &request->terms;
 
+	if (pmu_is_spe(request->pmu))
+		return spe_plan_period(sampling, request, planner->counters->notices, attr);
 	if (terms_have(terms, TERM_FREQ))
 		return set_frequency(planner, terms->freq, attr);
 	if (terms_have(terms, TERM_PERIOD))
@@ -119,7 +127,7 @@ static void set_fields(const struct planner *planner, const struct request *requ
 	if (is_tracepoint)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if ((attr->sample_type & PERF_SAMPLE_RAW) || planner->scope->kind == SCOPE_CPUS ||
-	    !scope_has_all_cpus(planner->scope) || sampling->switch_events)
+	    !scope_has_all_cpus(planner->scope) || chosen(sampling->switch_events, false))
 		attr->sample_type |= PERF_SAMPLE_CPU;
 
 	attr->branch_sample_type =
@@ -197,7 +205,7 @@ static struct error *plan_event(struct planner *planner, const struct request *r
 	struct counter *counter = &planner->counters->items[request->index];
 	struct attr *attr = &counter->attr;
 
-	TRY(check_recordable(request));
+	TRY(check_recordable(sampling, request));
 	set_common(planner, attr);
 	TRY(set_rate(planner, request, attr));
 	set_fields(planner, request, attr);
@@ -214,6 +222,10 @@ static struct error *plan_event(struct planner *planner, const struct request *r
 	attr->enable_on_exec = attr->disabled && planner->scope->kind == SCOPE_WORKLOAD &&
 			       !counter->ignores_scope && !sampling->starts_off;
 	counter->may_use_clock = true;
+	counter->is_paused = sampling->starts_off;
+	if (pmu_is_spe(request->pmu))
+		TRY(spe_plan(sampling, request, planner->counters->notices, counter));
+	planner->has_trace |= counter->writes_trace;
 	return NULL;
 }
 
@@ -239,7 +251,14 @@ static bool can_carry_side_band(const struct planner *planner, const struct coun
 	/* On whole CPUs, the side band has to flow before /proc is read, and samples need not. */
 	return scope->kind != SCOPE_CPUS && scope_has_all_cpus(scope) && !first->ignores_scope &&
 	       (!first->cpus || first->cpus->count >= scope->online.count) &&
-	       !planner->sampling->starts_off && !planner->sampling->switchable;
+	       !planner->sampling->starts_off && !planner->sampling->switchable &&
+	       !planner->has_trace;
+}
+
+/* Such a trace does not say which thread ran, so the side band has to. */
+static bool traces_cpus(const struct planner *planner)
+{
+	return planner->has_trace && planner->counters->per_cpu;
 }
 
 static struct error *add_dummy(const struct planner *planner)
@@ -262,17 +281,20 @@ static struct error *add_dummy(const struct planner *planner)
 	};
 
 	set_common(planner, &dummy.attr);
+	if (traces_cpus(planner))
+		dummy.attr.sample_type |= TRAILER_FIELDS;
 	return vector_push(counters, dummy);
 }
 
-static void ask_for_side_band(const struct sampling *sampling, const struct counters *counters,
-			      struct attr *attr)
+static void ask_for_side_band(const struct planner *planner, struct attr *attr)
 {
+	const struct sampling *sampling = planner->sampling;
+
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
 	attr->build_id = !sampling->no_mmap_build_ids;
-	attr->context_switch = sampling->switch_events;
+	attr->context_switch = chosen(sampling->switch_events, traces_cpus(planner));
 	attr->mmap_data = sampling->data_mappings;
-	vector_for_each(counter, counters) {
+	vector_for_each(counter, planner->counters) {
 		/* Unwinders find a program's tables through its other mappings. */
 		attr->mmap_data |= (counter->attr.sample_type &
 				    (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_ADDR)) != 0;
@@ -286,7 +308,7 @@ struct error *sampling_plan(const struct sampling *sampling, const struct reques
 {
 	const int64_t limit =
 		kernel_setting(counters->kernel, "perf_event_max_sample_rate", DEFAULT_FREQUENCY);
-	struct planner planner = { sampling, scope, counters, (uint64_t)limit, false };
+	struct planner planner = { sampling, scope, counters, .max_frequency = (uint64_t)limit };
 
 	counters->per_cpu = !sampling->per_thread;
 	TRY(counters_add_requests(counters, requests));
@@ -300,8 +322,7 @@ struct error *sampling_plan(const struct sampling *sampling, const struct reques
 
 	if (needs_dummy)
 		TRY(add_dummy(&planner));
-	ask_for_side_band(sampling, counters,
-			  &(needs_dummy ? vector_last(counters) : counters->items)->attr);
+	ask_for_side_band(&planner, &(needs_dummy ? vector_last(counters) : counters->items)->attr);
 	vector_for_each(counter, counters)
 		counter->attr.sample_type |= counters->count > 1 ? PERF_SAMPLE_IDENTIFIER : 0;
 	return NULL;

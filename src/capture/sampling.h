@@ -48,7 +48,10 @@ struct sampling {
 	bool switchable;   /* they will be turned off and on */
 	bool no_buffering; /* wake the reader for each sample */
 
-	bool switch_events, data_mappings;
+	bool takes_traces; /* somebody will store what is written to AUX rings */
+
+	enum choice switch_events;
+	bool data_mappings;
 	bool no_mmap_build_ids;
 	const char *cgroups; /* "a,,b": one for each event, or one for all; may be null */
 };

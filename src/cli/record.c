@@ -78,22 +78,45 @@ static const struct option_spec options[] = {
 	OPTIONS_END,
 };
 
+static void summarize_trace(const struct capture_tally *tally, const struct notices *notices)
+{
+	if (tally->trace_gaps)
+		notice(notices,
+		       "the trace has %" PRIu64
+		       " gap%s, where its buffer was full: make that larger, "
+		       "as with -m ,64M, or sample less often with -c",
+		       tally->trace_gaps, tally->trace_gaps == 1 ? "" : "s");
+	if (tally->trace_collisions)
+		notice(notices,
+		       "samples collided in %" PRIu64
+		       " piece%s of the trace, so what follows a slow "
+		       "operation counts for too little: sample less often with -c",
+		       tally->trace_collisions, tally->trace_collisions == 1 ? "" : "s");
+}
+
 static void summarize(const struct recorder_options *recorder,
 		      const struct recording_summary *summary)
 {
 	const struct notices *notices = recorder->capture.notices;
 	const struct capture_tally *tally = &summary->tally;
 	const struct writer_sizes *sizes = &summary->sizes;
+	AUTO_TEXT what = { 0 };
 	AUTO_TEXT size = { 0 };
 
+	if (tally->samples || !tally->trace_bytes)
+		text_printf(&what, "%" PRIu64 " sample%s", tally->samples,
+			    tally->samples == 1 ? "" : "s");
+	if (tally->trace_bytes)
+		text_printf(&what, "%s%.3f MB of trace", what.length ? " and " : "",
+			    (double)tally->trace_bytes / (double)MIB);
 	text_printf(&size, "%.3f MB", (double)sizes->stored / (double)MIB);
 	if (recorder->zstd_level)
 		text_printf(&size, ", compressed from %.3f MB",
 			    (double)sizes->records / (double)MIB);
-	notice(notices, "wrote %" PRIu64 " sample%s to %s (%s)", tally->samples,
-	       tally->samples == 1 ? "" : "s",
+	notice(notices, "wrote %s to %s (%s)", text_string(&what),
 	       output_is_stdout(recorder->path) ? "standard output" : recorder->path,
 	       text_string(&size));
+	summarize_trace(tally, notices);
 	if (tally->lost)
 		notice(notices, "lost %" PRIu64 " samples (%.1f%%)%s sample less often",
 		       tally->lost,
@@ -174,6 +197,7 @@ const struct command record_command = {
 		    "brisk record -F 99 -g -p 1234 -- sleep 30\n"
 		    "brisk record -a -z -o machine.data -- sleep 10\n"
 		    "brisk record -e sched:sched_switch --filter 'prev_state == 2' -a -g\n"
+		    "brisk record -e arm_spe/load_filter=1,min_latency=50/ -c 20000 -- ./program\n"
 		    "brisk record -o - -- ./program | brisk script -i -\n",
 	.options = options,
 	.lacking =

@@ -88,23 +88,38 @@ struct error *size_parse(struct slice text, uint64_t *size, bool *has_unit)
 	return NULL;
 }
 
-static struct error *set_ring_size(void *field, const char *value)
+static struct error *parse_ring_size(struct slice text, size_t *size)
 {
-	size_t *size = field;
 	uint64_t wanted = 0;
 	bool has_unit = false;
 
-	if (strchr(value, ','))
-		return error_create("the second size is for AUX traces, which brisk cannot record");
-	TRY(size_parse(slice_of(value), &wanted, &has_unit));
+	TRY(size_parse(text, &wanted, &has_unit));
 	*size = (size_t)getpagesize();
 
 	const size_t unit = has_unit ? 1 : *size;
 
 	if (!wanted || wanted > MAX_RING_SIZE / unit)
-		return error_create("a buffer takes from one page to 1G, not %s", value);
+		return error_create("a buffer takes from one page to 1G, not %.*s",
+				    SLICE_ARGS(text));
 	while (*size < wanted * unit)
 		*size *= 2;
+	return NULL;
+}
+
+/* "N", "N,M" or ",M" */
+static struct error *set_ring_sizes(void *field, const char *value)
+{
+	struct ring_sizes *sizes = field;
+	struct slice second = slice_of(value), first;
+
+	slice_split(&second, ",", &first);
+	if (first.length || !second.chars)
+		TRY(parse_ring_size(first, &sizes->records));
+	if (!second.chars)
+		return NULL;
+	TRY(parse_ring_size(second, &sizes->trace));
+	if (sizes->trace < 2 * (size_t)getpagesize())
+		return error_create("a trace's buffer takes at least two pages");
 	return NULL;
 }
 
@@ -237,8 +252,9 @@ const struct option_spec capture_options[] = {
 		    "use a buffer for each thread, not for each CPU; implies --no-inherit"),
 	OPTION('G', "cgroup", "NAME,...", option_set_string, sampling.cgroups,
 	       "with -a or -C, sample only in this cgroup; several go to the events in turn"),
-	OPTION('m', "mmap-pages", "SIZE", set_ring_size, ring_size,
-	       "each buffer's size, in pages or with K, M or G; rounded up to a power of two"),
+	OPTION('m', "mmap-pages", "SIZE[,SIZE]", set_ring_sizes, ring_sizes,
+	       "each buffer's size, in pages or with K, M or G, rounded up to a power of two; the "
+	       "second is for SPE's trace"),
 	OPTION_FLAG(0, "no-buffering", sampling.no_buffering, "hand on each sample at once"),
 	OPTION('k', "clockid", "CLOCK", set_clock, sampling,
 	       "time samples by monotonic, monotonic_raw, realtime, boottime or tai"),
@@ -265,7 +281,8 @@ const struct option_spec capture_options[] = {
 	       "record the program's registers"),
 	OPTION_FLAG(0, "running-time", sampling.running_time,
 		    "with :S, record how long the counters ran"),
-	OPTION_FLAG(0, "switch-events", sampling.switch_events, "record context switches"),
+	NEGATABLE(0, "switch-events", set_choice, sampling.switch_events,
+		  "record context switches (the default with SPE)"),
 	OPTION_FLAG(0, "data-mmap", sampling.data_mappings,
 		    "record mappings that hold no code too"),
 	OPTION(0, "synth", "WHAT", set_description, existing,

@@ -83,14 +83,42 @@ void writer_destroy(struct writer *writer)
 	free(writer);
 }
 
-struct error *writer_add(struct writer *writer, const void *records, size_t size)
+static void count_added(struct writer *writer, size_t size)
 {
 	writer->round_has_records |= size != 0;
 	writer->sizes.records += size;
-	if (writer->compressor)
-		return compressor_pack(writer->compressor, records, size, &writer->pending);
+}
+
+struct error *writer_add_plain(struct writer *writer, const void *records, size_t size)
+{
+	count_added(writer, size);
 	text_add_bytes(&writer->pending, records, size);
 	return text_status(&writer->pending);
+}
+
+struct error *writer_add(struct writer *writer, const void *records, size_t size)
+{
+	if (!writer->compressor)
+		return writer_add_plain(writer, records, size);
+	count_added(writer, size);
+	return compressor_pack(writer->compressor, records, size, &writer->pending);
+}
+
+struct error *writer_add_trace(struct writer *writer, const struct trace_piece *piece)
+{
+	struct text *pending = &writer->pending;
+	const struct section data = writer->file.data;
+	const size_t start = pending->length;
+
+	trace_piece_encode(pending, piece);
+	TRY(text_status(pending));
+	count_added(writer, pending->length - start);
+	if (writer->output->is_stream)
+		return NULL;
+	return vector_push(
+		&writer->features->trace_index,
+		(struct section){ data.offset + data.size + start,
+				  record_at((uint8_t *)pending->chars + start, false).size });
 }
 
 struct error *writer_end_round(struct writer *writer)

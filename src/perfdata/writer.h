@@ -7,6 +7,7 @@
 
 #include "perfdata/writer_output.h"
 #include "records/features.h"
+#include "records/trace.h"
 
 struct writer;
 
@@ -26,6 +27,9 @@ DEFINE_AUTO(writer)
 
 /* Takes whole records. */
 FALLIBLE writer_add(struct writer *writer, const void *records, size_t size);
+/* These two are never compressed, since readers look for a trace and its records in the open. */
+FALLIBLE writer_add_plain(struct writer *writer, const void *records, size_t size);
+FALLIBLE writer_add_trace(struct writer *writer, const struct trace_piece *piece);
 /* Says that every source has been read once more, which lets readers sort in little memory. */
 FALLIBLE writer_end_round(struct writer *writer);
 FALLIBLE writer_flush(struct writer *writer);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "perfdata/reading.h"
 #include "records/encode.h"
 
 struct file_header {
@@ -128,8 +129,9 @@ static void use_last_room(struct growing_file *file, struct text *records, size_
 	if (fstat(file->output->fd, &status) != 0)
 		return;
 	while (fitting < size) {
-		const size_t next =
-			fitting + record_at((const uint8_t *)records->chars + fitting, false).size;
+		const struct record record =
+			record_at((const uint8_t *)records->chars + fitting, false);
+		const size_t next = fitting + record.size + record_payload_size(&record);
 
 		if (used + next > (uint64_t)status.st_size)
 			break;

@@ -61,7 +61,9 @@ static void add_features(struct text *out, const struct events *events,
 			 const struct features *features)
 {
 	const uint64_t with_own_records = BIT(FEATURE_TRACING_DATA) | BIT(FEATURE_BUILD_ID);
-	const uint64_t present = features_to_encode(features, events) & ~with_own_records;
+	const uint64_t for_files = BIT(FEATURE_AUXTRACE); /* a list of offsets */
+	const uint64_t present =
+		features_to_encode(features, events) & ~(with_own_records | for_files);
 
 	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++)
 		if (present & BIT(feature))

@@ -43,16 +43,20 @@ static const char *x86_cpu_id(struct arena *arena)
 			    family, model, signature & 0xf);
 }
 
+struct error *host_midr(const struct pmus *pmus, uint32_t cpu, struct arena *arena,
+			const char **midr)
+{
+	return sysfs_read_line(arena, midr,
+			       CPU_FOLDER "/cpu%" PRIu32 "/regs/identification/midr_el1",
+			       pmus_options(pmus)->sysfs, cpu);
+}
+
 struct error *host_cpu_id(const struct pmus *pmus, const struct pmu *core, struct arena *arena,
 			  const char **id)
 {
-	const struct pmus_options *options = pmus_options(pmus);
-
-	*id = options->cpu_id;
+	*id = pmus_options(pmus)->cpu_id;
 	if (!*id)
-		TRY(sysfs_read_line(arena, id,
-				    CPU_FOLDER "/cpu%" PRIu32 "/regs/identification/midr_el1",
-				    options->sysfs, core->cpus.count ? core->cpus.items[0] : 0));
+		TRY(host_midr(pmus, core->cpus.count ? core->cpus.items[0] : 0, arena, id));
 	return *id ? NULL : allocated(*id = x86_cpu_id(arena));
 }
 

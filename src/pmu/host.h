@@ -4,6 +4,8 @@
 #include "pmu/builtin.h"
 #include "pmu/registry.h"
 
+/* The model of one Arm CPU, in hexadecimal. Null on other machines. */
+FALLIBLE host_midr(const struct pmus *pmus, uint32_t cpu, struct arena *arena, const char **midr);
 /* As perf spells it: "GenuineIntel-6-8F-8", or Arm's MIDR, "0x00000000410fd4f0". May be "". */
 FALLIBLE host_cpu_id(const struct pmus *pmus, const struct pmu *core, struct arena *arena,
 		     const char **id);

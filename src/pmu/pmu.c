@@ -86,6 +86,11 @@ bool pmu_has_aux_area(const struct pmu *pmu)
 	       strcmp(pmu->name, "cs_etm") == 0;
 }
 
+bool pmu_is_spe(const struct pmu *pmu)
+{
+	return starts_with(pmu->name, "arm_spe");
+}
+
 /* Units are numbered, or named by their address. Two hex digits may be a word: cpum_cf. */
 static bool is_unit_number(const char *suffix)
 {

@@ -86,6 +86,8 @@ DEFINE_AUTO(pmu)
 bool pmu_is_software(const struct pmu *pmu);
 /* Whether it writes a trace, and so may lead a group of events of another PMU. */
 bool pmu_has_aux_area(const struct pmu *pmu);
+/* Whether it is a unit of Arm's Statistical Profiling Extension. */
+bool pmu_is_spe(const struct pmu *pmu);
 /* The length of "uncore_imc" in "uncore_imc_10": the part that units of one kind share. */
 size_t pmu_family_length(const char *name);
 bool pmu_same_family(const struct pmu *a, const struct pmu *b);

@@ -69,7 +69,8 @@ struct modifiers {
 struct request {
 	/* Only the type, the configs, the breakpoint and the modifiers' bits are set; not size. */
 	struct attr attr;
-	struct pmu *pmu;    /* never null; it belongs to the registry */
+	uint64_t named_bits[CONFIG_FIELDS]; /* that a format's term gave, even as 0 */
+	struct pmu *pmu;		    /* never null; it belongs to the registry */
 	struct id_set cpus; /* from its cpu= terms, or else its PMU's; empty for any */
 	uint32_t index;	    /* in the list */
 	bool names_pmu;	    /* its PMU was spelled out, as in cpu_core/cycles/ */

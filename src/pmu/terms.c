@@ -260,6 +260,7 @@ static struct error *apply_plain(struct encoder *encoder, struct term term, bool
 	if (format) {
 		TRY(parse_number(format->name, term.value, pmu_format_maximum(format), &number));
 		pmu_format_add(format, number, &encoder->from_formats);
+		encoder->request->named_bits[format->field] |= format->bits;
 	}
 	return NULL;
 }

@@ -53,6 +53,7 @@ void features_deinit(struct features *features)
 	vector_deinit(&features->topology.cpus);
 	vector_deinit(&features->numa_nodes);
 	vector_deinit(&features->pmus);
+	vector_deinit(&features->trace_index);
 	vector_deinit(&features->caches);
 	vector_deinit(&features->hybrid_pmus);
 	vector_deinit(&features->caps);

@@ -119,6 +119,7 @@ struct features {
 	struct cpu_topology topology;
 	VECTOR(struct numa_node) numa_nodes;
 	VECTOR(struct pmu_mapping) pmus;
+	VECTOR(struct section) trace_index; /* only written: where each RECORD_AUXTRACE is */
 	VECTOR(struct cpu_cache) caches;
 	uint64_t first_sample_time, last_sample_time;
 	uint64_t clock_resolution_ns;

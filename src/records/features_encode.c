@@ -222,6 +222,11 @@ void feature_encode(struct text *out, enum feature feature, const struct feature
 	case FEATURE_GROUP_DESC:
 		encode_groups(out, events);
 		break;
+	case FEATURE_AUXTRACE:
+		encode_u64(out, features->trace_index.count);
+		text_add_bytes(out, features->trace_index.items,
+			       features->trace_index.count * sizeof(struct section));
+		break;
 	case FEATURE_SAMPLE_TIME:
 		encode_u64(out, features->first_sample_time);
 		encode_u64(out, features->last_sample_time);

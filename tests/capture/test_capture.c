@@ -49,7 +49,7 @@ static void rig_init(struct rig *rig)
 	assert_non_null(mkdtemp(rig->root));
 	fake_kernel_init(&rig->fake);
 	rig->options = (struct capture_options){ &rig->fake.kernel, keep_notices(&rig->kept),
-						 .ring_size = RING_SIZE };
+						 .ring_sizes.records = RING_SIZE };
 	assert_ok(pmus_create(&(struct pmus_options){ .sysfs = rig->root }, &rig->pmus));
 	assert_ok(id_set_parse(&rig->scope.online, slice_of("0-3")));
 	assert_ok(id_set_parse(&rig->scope.cpus, slice_of("0-3")));

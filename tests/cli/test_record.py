@@ -325,7 +325,7 @@ class Flags(recorder.TestCase):
                 (["--call-graph", "dwarf,65529"], "65528"), (["--call-graph", "lbr,4"], "follow"),
                 (["--call-graph", "fp,60000"], "perf_event_max_stack"),
                 (["--call-graph", "dwarf", "-m", 1], "one stack copy"),
-                (["-m", 0], "one page"), (["-m", "2G"], "1G"), (["-m", "4,4"], "AUX"),
+                (["-m", 0], "one page"), (["-m", "2G"], "1G"), (["-m", "4,1"], "two pages"),
                 (["-m", "99999999999999G"], "too large"), (["-z23"], "22"),
                 (["-k", "sundial"], "monotonic_raw"), (["-D", "5-3"], "increase"),
                 (["-D", -2], "ranges"), (["-p", 4194304], "no process"),
