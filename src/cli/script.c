@@ -24,7 +24,8 @@ static const struct option_spec options[] = {
 	       "in front narrows it to those events. Fields: comm, pid, tid, cpu, misc, tod, time, "
 	       "period, event, trace, addr, data_src, weight, ins_lat, retire_lat, ip, sym, "
 	       "symoff, dso, "
-	       "dsoff, srcline, iregs, uregs, phys_addr, data_page_size, code_page_size"),
+	       "dsoff, srcline, iregs, uregs, brstack, brstacksym, brstackoff, phys_addr, "
+	       "data_page_size, code_page_size"),
 	OPTION_FLAG('G', "hide-call-graph", view.hide_callchains,
 		    "show the sampled address, not the stack"),
 	OPTION(0, "max-stack", "N", option_set_u32, view.max_stack,

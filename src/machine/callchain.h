@@ -32,7 +32,8 @@ static inline struct chain_walk chain_walk_begin(struct words chain, const struc
 {
 	return (struct chain_walk){ .chain = chain,
 				    .scene = scene,
-				    .user_is_exact = attr_yields_places(&event->attr),
+				    .user_is_exact = attr_yields_places(&event->attr) ||
+						     attr_has_lbr_call_stacks(&event->attr),
 				    .frame.space = scene->user_space,
 				    .frame.cpumode = PERF_RECORD_MISC_USER };
 }

@@ -2,20 +2,17 @@
 
 enum {
 	FEWEST_SLOTS = 1024,
-	NO_OBJECT = 1,
-	FIRST_OBJECT,
 };
 
 void locator_load_extent(struct located_extent *extent, const struct machine *machine,
 			 uint32_t space, uint64_t address)
 {
 	const struct extent found = spaces_find(&machine->spaces, space, address);
-	const uint32_t object =
-		found.mapping ? FIRST_OBJECT + object_index(found.mapping->object) : NO_OBJECT;
 
-	*extent = (struct located_extent){ found.start, found.end - found.start,
-					   found.mapping ? found.mapping->bias : 0, space,
-					   object << LOCATOR_VARIANT_BITS };
+	*extent = (struct located_extent){
+		found.start, found.end - found.start, found.mapping ? found.mapping->bias : 0,
+		space, locator_object(found.mapping ? found.mapping->object : NULL)
+	};
 }
 
 static void place(struct locator_slot *slots, size_t mask, struct locator_slot slot)

@@ -64,17 +64,38 @@ static inline const struct scene *locator_scene(struct locator *locator,
 	return &known->scene;
 }
 
+/* An object's part of a code_key, which is not 0 even for no object. */
+static inline uint32_t locator_object(const struct object *object)
+{
+	return (object ? 2 + object_index(object) : 1) << LOCATOR_VARIANT_BITS;
+}
+
 void locator_load_extent(struct located_extent *extent, const struct machine *machine,
 			 uint32_t space, uint64_t address);
 
-static inline struct code_key locator_key(struct locator *locator, const struct machine *machine,
-					  uint32_t space, uint64_t address, uint32_t variant)
+static inline const struct located_extent *locator_extent(struct locator *locator,
+							  const struct machine *machine,
+							  uint32_t space, uint64_t address)
 {
 	struct located_extent *extent =
 		&locator->extents[((address >> 16) + space * 61) % LOCATOR_EXTENTS];
 
 	if (unlikely(extent->space != space || address - extent->start >= extent->size))
 		locator_load_extent(extent, machine, space, address);
+	return extent;
+}
+
+static inline bool locator_is_mapped(struct locator *locator, const struct machine *machine,
+				     uint32_t space, uint64_t address)
+{
+	return locator_extent(locator, machine, space, address)->object != locator_object(NULL);
+}
+
+static inline struct code_key locator_key(struct locator *locator, const struct machine *machine,
+					  uint32_t space, uint64_t address, uint32_t variant)
+{
+	const struct located_extent *extent = locator_extent(locator, machine, space, address);
+
 	return (struct code_key){ address - extent->bias, extent->object | variant };
 }
 

@@ -132,6 +132,20 @@ struct symbol_match find_symbol_at(const struct object *object, uint64_t address
 	return (struct symbol_match){ symbol, symbol ? address - symbol->address : 0 };
 }
 
+uint64_t object_link_address(struct object *object, uint64_t offset)
+{
+	uint64_t address;
+
+	object_load(object);
+	return layout_to_address(&object->contents.layout, offset, &address) ? address : offset;
+}
+
+uint64_t object_offset_of(struct object *object, uint64_t link_address)
+{
+	object_load(object);
+	return layout_to_offset(&object->contents.layout, link_address);
+}
+
 struct symbol_match object_find_symbol(struct object *object, uint64_t offset)
 {
 	const struct object_contents *contents = &object->contents;

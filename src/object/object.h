@@ -101,6 +101,10 @@ bool object_is_explained(struct object *object);
 /* Reads the symbols now, so that this can be done beside other work. */
 void object_load(struct object *object);
 
+/* Between offsets and the addresses that the linker gave. They are equal if no file was found. */
+uint64_t object_link_address(struct object *object, uint64_t offset);
+uint64_t object_offset_of(struct object *object, uint64_t link_address);
+
 struct symbol_match {
 	const struct symbol *symbol; /* null if nothing covers the offset */
 	uint64_t offset;	     /* from the symbol's start */

@@ -40,7 +40,8 @@ struct branch {
 };
 
 enum {
-	WORDS_PER_BRANCH = 3, /* from, to, flags */
+	WORDS_PER_BRANCH = 3,  /* from, to, flags */
+	BRANCH_FLAG_BITS = 34, /* the rest of the word is reserved */
 };
 
 #define NO_HARDWARE_INDEX UINT64_MAX

@@ -43,6 +43,14 @@ const char *feature_name(enum feature feature)
 	return names[feature];
 }
 
+uint32_t features_branch_depth(const struct features *features)
+{
+	vector_for_each(cap, &features->caps)
+		if (strcmp(cap->name, "branches") == 0)
+			return (uint32_t)MIN(strtoul(cap->value, NULL, 10), UINT16_MAX);
+	return 0;
+}
+
 void features_deinit(struct features *features)
 {
 	vector_deinit(&features->build_ids);

@@ -139,4 +139,6 @@ static inline bool features_have(const struct features *features, enum feature f
 
 /* "HOSTNAME" for FEATURE_HOSTNAME. */
 const char *feature_name(enum feature feature);
+/* How many branches the PMU keeps, by its caps; 0 if they do not say. */
+uint32_t features_branch_depth(const struct features *features);
 void features_deinit(struct features *features);

@@ -22,6 +22,7 @@ enum stack_end {
 	STACK_UNKNOWN_ARCH,
 	STACK_DEPTH_LIMIT, /* the kernel's, for frame pointers */
 	STACK_NO_FRAME_POINTER,
+	STACK_LBR_FULL, /* the calls filled every slot, so older ones may be lost */
 	STACK_ENDS,
 };
 
@@ -58,6 +59,19 @@ static inline bool attr_was_unwound(const struct attr *attr)
 	return attr->sample_stack_user && !attr->exclude_callchain_user &&
 	       (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) ==
 		       PERF_SAMPLE_CALLCHAIN;
+}
+
+/* --call-graph lbr: the branch stack holds the calls that have not returned yet. */
+static inline bool attr_has_lbr_call_stacks(const struct attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
+/* -b and -j: the branch stack holds the last branches. */
+static inline bool attr_has_branch_history(const struct attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK && !attr_has_lbr_call_stacks(attr);
 }
 
 /* Whether a consumer gets places as the user frames. Kernel frames are never unwound. */

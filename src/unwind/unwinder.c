@@ -7,7 +7,8 @@
 void unwinder_init(struct unwinder *unwinder, const struct machine *machine)
 {
 	*unwinder = (struct unwinder){ .book.machine = machine,
-				       .book.convention = convention_for(machine->features->arch) };
+				       .book.convention = convention_for(machine->features->arch),
+				       .lbr_depth = features_branch_depth(machine->features) };
 }
 
 void unwinder_deinit(struct unwinder *unwinder)
@@ -117,10 +118,25 @@ static struct error *restore_leafs_caller(struct unwinder *unwinder, uint32_t sp
 	return NULL;
 }
 
-static bool has_frame_pointer_chains(const struct attr *attr)
+/* The PMU has kept the calls that have not returned, as many as it has slots for. */
+static struct error *take_lbr_calls(struct unwinder *unwinder, struct sample *sample)
 {
-	return !attr->exclude_callchain_user &&
-	       !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+	const struct branch_stack *calls = &sample->details->branches;
+	const struct words chain = sample->callchain;
+	const size_t leaf = find_user_part(chain) + 1;
+
+	if (leaf > chain.count || !calls->count)
+		return NULL;
+	TRY(begin_user_part(unwinder, chain, 1 + calls->count));
+	TRY(vector_push(&unwinder->chain,
+			leaf < chain.count ? words_at(chain, leaf) : branch_stack_at(calls, 0).to));
+	for (size_t i = 0; i < calls->count; i++)
+		TRY(vector_push(&unwinder->chain, branch_stack_at(calls, i).from));
+
+	sample->callchain = finished_chain(unwinder);
+	if (calls->count == unwinder->lbr_depth)
+		sample->stack_end = STACK_LBR_FULL;
+	return NULL;
 }
 
 struct error *unwinder_complete(struct unwinder *unwinder, const struct record *record,
@@ -140,7 +156,9 @@ struct error *unwinder_complete(struct unwinder *unwinder, const struct record *
 			sample->stack_end = misc_stack_end(record->misc);
 		if (sample->callchain.count)
 			outermost = words_at(sample->callchain, sample->callchain.count - 1);
-	} else if (has_frame_pointer_chains(attr)) {
+	} else if (attr_has_lbr_call_stacks(attr)) {
+		TRY(take_lbr_calls(unwinder, sample));
+	} else if (!attr->exclude_callchain_user) {
 		sample->stack_end =
 			chain_end_judge(book, space, attr, sample->callchain, &outermost);
 		if (unlikely(sample->details->user_registers.abi == PERF_SAMPLE_REGS_ABI_64))

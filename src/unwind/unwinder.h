@@ -11,6 +11,7 @@ struct unwinder {
 	struct rulebook book;
 	VECTOR(uint64_t) chain;
 	struct stack_tally tally;
+	uint32_t lbr_depth;
 };
 
 void unwinder_init(struct unwinder *unwinder, const struct machine *machine);

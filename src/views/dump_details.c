@@ -35,12 +35,34 @@ void dump_add_callchain(struct text *out, struct words callchain)
 			    marker_note(words_at(callchain, i)));
 }
 
+/* The leaf is where the newest call went, and the rest are the calls. */
+static void add_call_stack(struct text *out, const struct branch_stack *stack)
+{
+	text_printf(out, "... branch callstack: nr:%zu\n", stack->count + 1);
+	for (size_t i = 0; stack->count && i <= stack->count; i++)
+		text_printf(out, "..... %2zu: %016" PRIx64 "\n", i,
+			    i ? branch_stack_at(stack, i - 1).from : branch_stack_at(stack, 0).to);
+}
+
 static void add_branches(struct text *out, const struct branch_stack *stack)
 {
 	text_printf(out, "... branch stack: nr:%zu\n", stack->count);
-	for (size_t i = 0; i < stack->count; i++)
-		text_printf(out, "..... %2zu: %016" PRIx64 " -> %016" PRIx64 "\n", i,
-			    words_at(stack->entries, 3 * i), words_at(stack->entries, 3 * i + 1));
+	for (size_t i = 0; i < stack->count; i++) {
+		const struct branch branch = branch_stack_at(stack, i);
+
+		text_printf(out,
+			    "..... %2zu: %016" PRIx64 " -> %016" PRIx64
+			    " %u cycles %c%c%c%c %" PRIx64 " %s %s\n",
+			    i, branch.from, branch.to, branch.cycles,
+			    branch.mispredicted ? 'M' : ' ', branch.predicted ? 'P' : ' ',
+			    branch.aborted ? 'A' : ' ', branch.in_transaction ? 'T' : ' ',
+			    branch_stack_flags(stack, i) >> BRANCH_FLAG_BITS,
+			    branch_type_name(&branch), branch_speculation_name(&branch));
+	}
+	if (stack->counters.count)
+		text_printf(out, "... branch stack counters: nr:%zu\n", stack->count);
+	for (size_t i = 0; i < stack->counters.count; i++)
+		text_printf(out, "..... %2zu: %016" PRIx64 "\n", i, words_at(stack->counters, i));
 }
 
 static void add_registers(struct text *out, const char *kind, const struct registers *registers,
@@ -94,7 +116,9 @@ void dump_add_sample(struct text *out, const struct record *record, const struct
 		    sample->period, sample->address);
 	if (fields & PERF_SAMPLE_CALLCHAIN)
 		dump_add_callchain(out, sample->callchain);
-	if (fields & PERF_SAMPLE_BRANCH_STACK)
+	if (attr_has_lbr_call_stacks(attr))
+		add_call_stack(out, &details->branches);
+	else if (fields & PERF_SAMPLE_BRANCH_STACK)
 		add_branches(out, &details->branches);
 	add_registers(out, "user", &details->user_registers, features);
 	add_registers(out, "intr", &details->interrupt_registers, features);

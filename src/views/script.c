@@ -1,6 +1,7 @@
 #include "views/script.h"
 
 #include "base/threads.h"
+#include "views/script_branches.h"
 #include "views/script_line.h"
 #include "views/sideband_text.h"
 
@@ -37,6 +38,11 @@ static struct error *style_event(struct script *script, const struct event *even
 		return error_set_hint(error_create("the field 'tod' needs the clock data that this "
 						   "recording lacks"),
 				      "record with -k monotonic");
+	if (style->fields & BRANCH_FIELDS &&
+	    !(script->input.source->events->sample_types & PERF_SAMPLE_BRANCH_STACK))
+		return error_set_hint(
+			error_create("-F: %s has no branch stacks", script->input.source->name),
+			"record with -b, or for Arm SPE add --itrace=bl");
 	style->shows_callchain = wants_callchains && style->fields & BIT(FIELD_IP) &&
 				 event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 	style->names_address = is_page_fault(&event->attr);

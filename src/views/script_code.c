@@ -1,5 +1,7 @@
 #include "views/script_code.h"
 
+#include <inttypes.h>
+
 #define HAS(field) (fields & BIT(field))
 #define MOST_TEXT (64 * MIB)
 
@@ -28,28 +30,38 @@ static struct frame frame_at(struct location at, bool is_return, uint64_t fields
 	return frame;
 }
 
+static void add_dso(struct text *out, const struct machine *machine, uint64_t fields,
+		    struct location at)
+{
+	text_add(out, " (");
+	text_add_name(out, dso_name(machine, at.object), 0);
+	if (at.object && HAS(FIELD_DSOFF)) {
+		text_add(out, "+0x");
+		text_add_hex(out, at.offset, 0);
+	}
+	text_add_char(out, ')');
+}
+
+static void add_symbol(struct text *out, const struct frame *frame, bool with_offset)
+{
+	const char *name = frame_name(frame);
+
+	text_add_name(out, name ? name : "[unknown]", 0);
+	if (frame->match.symbol && with_offset) {
+		text_add(out, "+0x");
+		text_add_hex(out, frame->match.offset, 0);
+	}
+}
+
 static void add_names(struct text *out, const struct machine *machine, uint64_t fields,
 		      const struct frame *frame)
 {
 	if (HAS(FIELD_SYM)) {
-		const char *name = frame_name(frame);
-
 		text_add_char(out, ' ');
-		text_add_name(out, name ? name : "[unknown]", 0);
-		if (frame->match.symbol && HAS(FIELD_SYMOFF)) {
-			text_add(out, "+0x");
-			text_add_hex(out, frame->match.offset, 0);
-		}
+		add_symbol(out, frame, HAS(FIELD_SYMOFF));
 	}
-	if (HAS(FIELD_DSO) && !frame->inlined_name) {
-		text_add(out, " (");
-		text_add_name(out, dso_name(machine, frame->at.object), 0);
-		if (frame->at.object && HAS(FIELD_DSOFF)) {
-			text_add(out, "+0x");
-			text_add_hex(out, frame->at.offset, 0);
-		}
-		text_add_char(out, ')');
-	}
+	if (HAS(FIELD_DSO) && !frame->inlined_name)
+		add_dso(out, machine, fields, frame->at);
 }
 
 void code_add_names(struct text *out, const struct machine *machine, uint64_t fields,
@@ -160,6 +172,58 @@ struct error *code_add_callchain(struct code_printer *printer, struct text *out,
 	text_add_char(out, '\n');
 	for (uint32_t left = printer->options->max_stack; left && chain_walk_next(&walk); left--)
 		TRY(add_place(printer, out, fields, walk.frame, true));
+	return NULL;
+}
+
+/* As a disassembly of the file shows it. The kernel's code counts from its start. */
+static uint64_t address_in_object(const struct machine *machine, struct code_address code,
+				  struct location at)
+{
+	if (!at.object)
+		return code.address;
+	if (object_kind(at.object) == OBJECT_KERNEL)
+		return code.address -
+		       spaces_find(&machine->spaces, code.space, code.address).mapping->start;
+	return object_link_address(at.object, at.offset);
+}
+
+static struct error *learn_branch_end(struct code_printer *printer, uint64_t fields,
+				      struct code_address code, uint32_t *place)
+{
+	const struct frame frame =
+		frame_at(machine_locate(printer->machine, code.space, code.address), false,
+			 HAS(FIELD_BRSTACKSYM) ? BIT(FIELD_SYM) : 0);
+	struct text *texts = &printer->texts;
+
+	*place = (uint32_t)texts->length;
+	if (HAS(FIELD_BRSTACKSYM))
+		add_symbol(texts, &frame, true);
+	if (HAS(FIELD_BRSTACKOFF))
+		text_printf(texts, "0x%" PRIx64,
+			    address_in_object(printer->machine, code, frame.at));
+	if (HAS(FIELD_DSO))
+		add_dso(texts, printer->machine, fields, frame.at);
+	text_add_char(texts, '\0');
+	return text_status(texts);
+}
+
+struct error *code_add_branch_end(struct code_printer *printer, struct text *out, uint64_t fields,
+				  struct code_address code)
+{
+	const uint32_t form = fields >> FIELD_BRSTACK & 7, dso = fields >> FIELD_DSO & 3;
+	uint32_t place;
+
+	drop_stale_texts(printer);
+
+	/* No other place is a return address without being in a callchain. */
+	const struct code_key key = locator_key(&printer->locator, printer->machine, code.space,
+						code.address, (form << 2 | dso) << 2 | 1);
+
+	if (unlikely(!locator_recall(&printer->locator, key, &place))) {
+		TRY(learn_branch_end(printer, fields, code, &place));
+		TRY(locator_remember(&printer->locator, key, place));
+	}
+	text_add(out, printer->texts.chars + place);
 	return NULL;
 }
 

@@ -25,6 +25,9 @@ FALLIBLE code_add_address(struct code_printer *printer, struct text *out, uint64
 			  struct code_address code);
 FALLIBLE code_add_callchain(struct code_printer *printer, struct text *out, uint64_t fields,
 			    struct chain_walk walk);
+/* What follows a branch's address, or stands for it, in the one form that `fields` has. */
+FALLIBLE code_add_branch_end(struct code_printer *printer, struct text *out, uint64_t fields,
+			     struct code_address code);
 void code_printer_deinit(struct code_printer *printer);
 
 /* " symbol+0x1c (path)", for a data address. */

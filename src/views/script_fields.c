@@ -39,6 +39,9 @@ static const struct {
 	[FIELD_SRCLINE] = { "srcline" },
 	[FIELD_IREGS] = { "iregs", PERF_SAMPLE_REGS_INTR, "IREGS", "--intr-regs" },
 	[FIELD_UREGS] = { "uregs", PERF_SAMPLE_REGS_USER, "UREGS", "--user-regs" },
+	[FIELD_BRSTACK] = { "brstack" },
+	[FIELD_BRSTACKSYM] = { "brstacksym" },
+	[FIELD_BRSTACKOFF] = { "brstackoff" },
 	[FIELD_PHYS_ADDR] = { "phys_addr", PERF_SAMPLE_PHYS_ADDR, "PHYS_ADDR", "--phys-data" },
 	[FIELD_DATA_PAGE_SIZE] = { "data_page_size", PERF_SAMPLE_DATA_PAGE_SIZE, "DATA_PAGE_SIZE",
 				   "--data-page-size" },
@@ -47,10 +50,9 @@ static const struct {
 };
 
 static const char *const lacking_fields[] = {
-	"bpf-output",	  "brcntr",	"brstack",    "brstackdisasm", "brstackinsn",
-	"brstackinsnlen", "brstackoff", "brstacksym", "callindent",    "cgroup",
-	"disasm",	  "flags",	"insn",	      "insnlen",       "ipc",
-	"machine_pid",	  "metric",	"srccode",    "synth",	       "vcpu",
+	"bpf-output",  "brcntr", "brstackdisasm", "brstackinsn", "brstackinsnlen", "callindent",
+	"cgroup",      "disasm", "flags",	  "insn",	 "insnlen",	   "ipc",
+	"machine_pid", "metric", "srccode",	  "synth",	 "vcpu",
 };
 
 static const char *const kind_names[KIND_OTHER] = { "hw", "sw", "trace", "raw", "break" };

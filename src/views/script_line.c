@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "views/data_source.h"
+#include "records/data_source_text.h"
+#include "views/script_branches.h"
 
 #define HAS(field) (fields & BIT(field))
 
@@ -174,19 +175,24 @@ static struct error *add_fields_before_code(struct printer *printer,
 	return NULL;
 }
 
-static void add_fields_after_code(struct printer *printer, uint64_t fields,
-				  const struct sample_details *details)
+static struct error *add_fields_after_code(struct printer *printer, uint64_t fields,
+					   const struct sample_details *details,
+					   const struct scene *scene)
 {
 	if (HAS(FIELD_IREGS))
 		add_registers(printer, &details->interrupt_registers);
 	if (HAS(FIELD_UREGS))
 		add_registers(printer, &details->user_registers);
+	if (fields & BRANCH_FIELDS)
+		TRY(script_add_branches(&printer->code, &printer->out, fields, &details->branches,
+					scene));
 	if (HAS(FIELD_PHYS_ADDR))
 		text_add_hex(&printer->out, details->physical_address, 16);
 	if (HAS(FIELD_DATA_PAGE_SIZE))
 		add_page_size(&printer->out, details->data_page_size);
 	if (HAS(FIELD_CODE_PAGE_SIZE))
 		add_page_size(&printer->out, details->code_page_size);
+	return NULL;
 }
 
 struct error *printer_add_sample(struct printer *printer, const struct event_style *style,
@@ -209,7 +215,7 @@ struct error *printer_add_sample(struct printer *printer, const struct event_sty
 	else if (HAS(FIELD_IP))
 		TRY(code_add_address(&printer->code, out, fields,
 				     sampled_address(&item->record, sample, scene)));
-	add_fields_after_code(printer, fields, sample->details);
+	TRY(add_fields_after_code(printer, fields, sample->details, scene));
 	text_add_char(out, '\n');
 	return NULL;
 }

@@ -44,6 +44,9 @@ static const struct wording wordings[STACK_ENDS] = {
 	[STACK_NO_FRAME_POINTER] = { "in code", "that has no frame pointers",
 				     "record with --call-graph unwind, or build it with "
 				     "-fno-omit-frame-pointer" },
+	[STACK_LBR_FULL] = { "where the LBR ran out of slots, or ended just there", NULL,
+			     "--stitch-lbr recovers some, and recording with --call-graph unwind "
+			     "all" },
 };
 
 struct culprit {
