@@ -38,7 +38,8 @@ static void narrow(struct scene *scene, uint64_t change, bool is_past)
 }
 
 /* These two narrow the times for which the scene holds. */
-static uint32_t space_at(const struct space_history *history, uint64_t time, struct scene *scene)
+static struct space_change space_at(const struct space_history *history, uint64_t time,
+				    struct scene *scene)
 {
 	size_t low = 0, high = history->count;
 
@@ -52,7 +53,7 @@ static uint32_t space_at(const struct space_history *history, uint64_t time, str
 		else
 			high = middle;
 	}
-	return low ? history->items[low - 1].space : EMPTY_SPACE;
+	return low ? history->items[low - 1] : (struct space_change){ .space = EMPTY_SPACE };
 }
 
 static struct name_change name_at(const struct task *task, struct moment moment,
@@ -96,9 +97,18 @@ static struct error *rename_thread(struct machine *machine, uint32_t tid, struct
 
 static struct error *set_space(struct space_history *history, uint32_t space, uint64_t since)
 {
+	const uint32_t life = history->count ? vector_last(history)->life : 0;
+
 	if (history->count && vector_last(history)->since == since)
 		history->count--;
-	return vector_push(history, (struct space_change){ since, space });
+	return vector_push(history, (struct space_change){ since, space, life });
+}
+
+static struct error *begin_life(struct space_history *history, uint32_t space, uint64_t since)
+{
+	TRY(set_space(history, space, since));
+	vector_last(history)->life++;
+	return NULL;
 }
 
 static struct error *add_mapping(struct machine *machine, struct space_history *history,
@@ -151,7 +161,17 @@ static struct error *apply_fork(struct machine *machine, const struct sideband *
 		return NULL;
 	spaces_seal(&machine->spaces);
 	TRY(require_task(machine, fork->pid, &child));
-	return set_space(&child->user, inherits ? parent.user_space : EMPTY_SPACE, moment.time);
+	return begin_life(&child->user, inherits ? parent.user_space : EMPTY_SPACE, moment.time);
+}
+
+static struct error *apply_comm(struct machine *machine, const struct sideband *record,
+				struct moment moment)
+{
+	struct task *process = find_task(machine, record->comm.pid);
+
+	if (record->misc & PERF_RECORD_MISC_COMM_EXEC && process && process->user.count)
+		TRY(begin_life(&process->user, vector_last(&process->user)->space, moment.time));
+	return rename_thread(machine, record->comm.tid, record->comm.name, moment);
 }
 
 static struct error *apply_exit(struct machine *machine, uint32_t tid, struct moment moment)
@@ -208,7 +228,7 @@ struct error *machine_apply(struct machine *machine, const struct sideband *reco
 	case RECORD_KSYMBOL:
 		return apply_ksymbol(machine, record);
 	case RECORD_COMM:
-		return rename_thread(machine, record->comm.tid, record->comm.name, moment);
+		return apply_comm(machine, record, moment);
 	case RECORD_FORK:
 		return apply_fork(machine, record, moment);
 	case RECORD_EXIT:
@@ -229,12 +249,15 @@ struct scene machine_scene(const struct machine *machine, uint32_t pid, uint32_t
 
 	struct scene scene = { .until = UINT64_MAX };
 	const struct name_change name = name_at(thread, moment, &scene);
+	const struct space_change user = process ? space_at(&process->user, moment.time, &scene)
+						 : (struct space_change){ .space = EMPTY_SPACE };
 
 	scene.comm = name.comm;
 	scene.has_exited = name.has_exited;
-	scene.user_space = process ? space_at(&process->user, moment.time, &scene) : EMPTY_SPACE;
-	scene.kernel_space = space_at(&machine->kernel, moment.time, &scene);
-	scene.guest_space = space_at(&guest->guest_kernel, moment.time, &scene);
+	scene.user_space = user.space;
+	scene.life = user.life;
+	scene.kernel_space = space_at(&machine->kernel, moment.time, &scene).space;
+	scene.guest_space = space_at(&guest->guest_kernel, moment.time, &scene).space;
 	return scene;
 }
 
@@ -289,6 +312,7 @@ void machine_deinit(struct machine *machine)
 	index_deinit(&machine->tasks_by_id);
 	path_ids_deinit(&machine->path_ids);
 	spaces_deinit(&machine->spaces);
+	keys_deinit(&machine->shared_memories);
 	strings_deinit(&machine->comms);
 	jit_replay_deinit(&machine->jit);
 }

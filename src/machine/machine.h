@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "base/keys.h"
 #include "machine/jit.h"
 #include "machine/path_ids.h"
 #include "machine/spaces.h"
@@ -24,6 +25,7 @@ struct moment {
 struct scene {
 	const char *comm; /* interned; null if the thread has no name */
 	uint32_t user_space, kernel_space, guest_space;
+	uint32_t life;	 /* of the pid: each fork and each exec begins another, with other memory */
 	bool has_exited; /* the kernel runs a thread a little past its EXIT record */
 	/* It holds strictly between these times, as far as the changes so far tell. */
 	uint64_t since, until;
@@ -42,7 +44,7 @@ struct name_change {
 
 struct space_change {
 	uint64_t since;
-	uint32_t space;
+	uint32_t space, life;
 };
 
 struct space_history {
@@ -61,6 +63,7 @@ struct machine {
 	const struct features *features;
 	struct path_ids path_ids;
 	struct spaces spaces;
+	struct keys shared_memories;
 	struct space_history kernel;
 	struct object *kernel_object;
 	VECTOR(struct task) tasks;

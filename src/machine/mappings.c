@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "base/text.h"
 #include "object/jitdump.h"
 
 bool machine_lists(const struct machine *machine, const struct object *object)
@@ -106,6 +107,25 @@ bool mapping_is_anonymous(const struct mmap_record *record)
 	return false;
 }
 
+/* Shared anonymous memory has an inode too. One file may have many paths, so they come last. */
+static struct error *identify_shared_memory(struct machine *machine,
+					    const struct mmap_record *record,
+					    struct mapping *mapping)
+{
+	const uint64_t file[] = { record->major, record->minor, record->inode };
+	AUTO_TEXT identity = { 0 };
+
+	text_add_bytes(&identity, file, sizeof(file));
+	if (!record->inode)
+		text_add_bytes(&identity, record->path.chars, record->path.length);
+	TRY(text_status(&identity));
+	TRY(keys_intern(&machine->shared_memories, identity.chars, identity.length,
+			&mapping->shared_memory));
+	mapping->shared_memory++;
+	mapping->shared_bias = record->start - record->page_offset;
+	return NULL;
+}
+
 struct error *mapping_from_mmap(struct machine *machine, const struct mmap_record *record,
 				uint16_t cpumode, struct mapping *mapping)
 {
@@ -119,6 +139,8 @@ struct error *mapping_from_mmap(struct machine *machine, const struct mmap_recor
 	if (cpumode == PERF_RECORD_MISC_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
 		return map_kernel_part(machine, record, &spec, mapping);
 
+	if (record->flags & MAP_SHARED)
+		TRY(identify_shared_memory(machine, record, mapping));
 	if (mapping_is_anonymous(record)) {
 		spec.kind = OBJECT_ANONYMOUS;
 		mapping->is_anonymous = true;

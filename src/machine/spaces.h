@@ -24,6 +24,9 @@ struct mapping {
 	uint64_t bias; /* an address minus this is its offset in the object */
 	struct object *object;
 	bool is_anonymous; /* so a JIT's functions show through it */
+	/* For MAP_SHARED: a number for the memory behind it, from 1, and the bias within that. */
+	uint32_t shared_memory;
+	uint64_t shared_bias;
 };
 
 /* Addresses around a given one that all have the same mapping, or none. */

@@ -45,9 +45,9 @@ TEST(every_sealed_version_keeps_its_own_mappings)
 			const bool is_hole = random_below(&seed, 10) == 0;
 			struct object *object = is_hole ? NULL : (struct object *)&any_object;
 
-			assert_ok(
-				spaces_map(&spaces, &model->space,
-					   (struct mapping){ start, end, ++owner, object, false }));
+			assert_ok(spaces_map(
+				&spaces, &model->space,
+				(struct mapping){ start, end, ++owner, .object = object }));
 			for (uint64_t address = start; address < end; address++)
 				model->owners[address] = is_hole ? 0 : owner;
 		}
@@ -92,7 +92,7 @@ TEST(history_costs_a_few_nodes_for_each_mapping)
 
 	for (uint64_t i = 0; i < count; i++) {
 		assert_ok(spaces_map(&spaces, &space,
-				     (struct mapping){ i * 2, i * 2 + 1, 0, NULL, false }));
+				     (struct mapping){ i * 2, i * 2 + 1, 0, .object = NULL }));
 		spaces_seal(&spaces);
 	}
 	assert_in_range(spaces.nodes.count, count, 30 * count);
