@@ -1,5 +1,6 @@
 #include "capture/host.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -193,6 +194,51 @@ struct error *host_describe(const struct id_set *online, struct features *featur
 	TRY(count_cpus(online, features));
 	TRY(describe_topology(online, features));
 	return describe_numa_nodes(features);
+}
+
+/* The node's folder has an entry such as "memory12" for each of its blocks. */
+static struct error *describe_memory_node(struct features *features, uint32_t number)
+{
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+	AUTO_NAMES entries = { 0 };
+	AUTO_VECTOR(uint64_t) words = { 0 };
+
+	TRY(sysfs_list(&arena, &entries, NODE_FOLDER "/node%" PRIu32, number));
+	TRY(vector_push(&words, 0));
+	vector_for_each(entry, &entries) {
+		struct slice digits = slice_of(*entry);
+
+		if (!slice_skip(&digits, "memory") || !isdigit((uint8_t)digits.chars[0]))
+			continue;
+
+		const uint64_t block = strtoull(digits.chars, NULL, 10);
+
+		while (words.count <= block / 64)
+			TRY(vector_push(&words, 0));
+		words.items[block / 64] |= BIT(block % 64);
+	}
+
+	uint64_t *kept = arena_copy(&features->arena, words.items, words.count * sizeof(*kept));
+
+	TRY(allocated(kept));
+	return vector_push(&features->memory_nodes,
+			   (struct memory_node){ number, words.count, kept });
+}
+
+struct error *host_describe_memory(struct features *features)
+{
+	const char *block_size = NULL;
+
+	TRY(sysfs_read_line(&features->arena, &block_size,
+			    "/sys/devices/system/memory/block_size_bytes"));
+	if (!block_size)
+		return NULL;
+	features->memory_block_size = strtoull(block_size, NULL, 16);
+	vector_for_each(node, &features->numa_nodes) {
+		TRY(describe_memory_node(features, node->number));
+		features->present |= BIT(FEATURE_MEM_TOPOLOGY);
+	}
+	return NULL;
 }
 
 static uint64_t nanoseconds(struct timespec time)

@@ -101,6 +101,8 @@ static struct error *describe_recording(struct recorder *recorder, struct pmus *
 	TRY(pmus_describe(pmus, features));
 	TRY(tracing_data_describe(pmus, requests, features));
 	TRY(capture_list_files(recorder->capture, features));
+	if (capture_events(recorder->capture)->sample_types & PERF_SAMPLE_PHYS_ADDR)
+		TRY(host_describe_memory(features));
 	if (sampling->has_clock)
 		host_describe_clock(sampling->clock, features);
 	for (char *const *word = recorder->options->command_line; *word; word++)

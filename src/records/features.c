@@ -51,6 +51,19 @@ uint32_t features_branch_depth(const struct features *features)
 	return 0;
 }
 
+const struct memory_node *features_find_memory(const struct features *features, uint64_t address)
+{
+	if (!features->memory_block_size)
+		return NULL;
+
+	const uint64_t block = address / features->memory_block_size;
+
+	vector_for_each(node, &features->memory_nodes)
+		if (block / 64 < node->word_count && node->words[block / 64] & BIT(block % 64))
+			return node;
+	return NULL;
+}
+
 void features_deinit(struct features *features)
 {
 	vector_deinit(&features->build_ids);
@@ -60,6 +73,7 @@ void features_deinit(struct features *features)
 	vector_deinit(&features->topology.thread_siblings);
 	vector_deinit(&features->topology.cpus);
 	vector_deinit(&features->numa_nodes);
+	vector_deinit(&features->memory_nodes);
 	vector_deinit(&features->pmus);
 	vector_deinit(&features->trace_index);
 	vector_deinit(&features->caches);

@@ -75,6 +75,12 @@ struct numa_node {
 	const char *cpus;
 };
 
+/* The physical memory of a NUMA node: bit N of the words is set if it has block N. */
+struct memory_node {
+	uint64_t number, word_count;
+	uint64_t *words;
+};
+
 struct cpu_cache {
 	uint32_t level, line_size, sets, ways;
 	const char *type, *size, *cpus;
@@ -118,6 +124,8 @@ struct features {
 	struct string_list command_line;
 	struct cpu_topology topology;
 	VECTOR(struct numa_node) numa_nodes;
+	VECTOR(struct memory_node) memory_nodes;
+	uint64_t memory_block_size;
 	VECTOR(struct pmu_mapping) pmus;
 	VECTOR(struct section) trace_index; /* only written: where each RECORD_AUXTRACE is */
 	VECTOR(struct cpu_cache) caches;
@@ -141,4 +149,6 @@ static inline bool features_have(const struct features *features, enum feature f
 const char *feature_name(enum feature feature);
 /* How many branches the PMU keeps, by its caps; 0 if they do not say. */
 uint32_t features_branch_depth(const struct features *features);
+/* The NUMA node of a physical address, or null if the recording does not say. */
+const struct memory_node *features_find_memory(const struct features *features, uint64_t address);
 void features_deinit(struct features *features);

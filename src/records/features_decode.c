@@ -185,6 +185,27 @@ static struct error *decode_numa_nodes(struct decoder *in)
 	return NULL;
 }
 
+static struct error *decode_memory_nodes(struct decoder *in)
+{
+	u64(in); /* the version */
+	in->features->memory_block_size = u64(in);
+	for (uint64_t left = u64(in); left && !in->bytes.overrun; left--) {
+		struct memory_node node = { .number = u64(in) };
+
+		u64(in); /* the number of bits, which comes twice */
+
+		const uint64_t bits = u64(in);
+		const struct words words = cursor_words(&in->bytes, bits / 64 + (bits % 64 != 0));
+
+		TRY(allocated(node.words = arena_zeroed(&in->features->arena, words.count + 1,
+							sizeof(*node.words))));
+		for (; node.word_count < words.count; node.word_count++)
+			node.words[node.word_count] = words_at(words, node.word_count);
+		TRY(vector_push(&in->features->memory_nodes, node));
+	}
+	return NULL;
+}
+
 static struct error *decode_pmus(struct decoder *in)
 {
 	for (size_t left = count(in); left && !in->bytes.overrun; left--) {
@@ -315,6 +336,7 @@ static struct error *(*const decoders[FEATURE_COUNT])(struct decoder *in) = {
 	[FEATURE_PMU_MAPPINGS] = decode_pmus,
 	[FEATURE_GROUP_DESC] = decode_groups,
 	[FEATURE_CACHE] = decode_caches,
+	[FEATURE_MEM_TOPOLOGY] = decode_memory_nodes,
 	[FEATURE_CPU_PMU_CAPS] = decode_cpu_caps,
 	[FEATURE_HYBRID_TOPOLOGY] = decode_hybrid_pmus,
 	[FEATURE_PMU_CAPS] = decode_pmu_caps,
@@ -322,9 +344,8 @@ static struct error *(*const decoders[FEATURE_COUNT])(struct decoder *in) = {
 
 bool feature_has_decoder(enum feature feature)
 {
-	const uint64_t unread = BIT(FEATURE_AUXTRACE) | BIT(FEATURE_MEM_TOPOLOGY) |
-				BIT(FEATURE_BPF_PROG_INFO) | BIT(FEATURE_BPF_BTF) |
-				BIT(FEATURE_CPU_DOMAIN_INFO);
+	const uint64_t unread = BIT(FEATURE_AUXTRACE) | BIT(FEATURE_BPF_PROG_INFO) |
+				BIT(FEATURE_BPF_BTF) | BIT(FEATURE_CPU_DOMAIN_INFO);
 
 	return !(unread & BIT(feature));
 }

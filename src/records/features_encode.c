@@ -4,6 +4,7 @@
 enum {
 	CACHE_VERSION = 1,
 	CLOCK_DATA_VERSION = 1,
+	MEM_TOPOLOGY_VERSION = 1,
 	STRING_ALIGNMENT = 64, /* perf counts on it to tell how much of a section is left */
 };
 
@@ -96,6 +97,19 @@ static void encode_numa_nodes(struct text *out, const struct features *features)
 	}
 }
 
+static void encode_memory_nodes(struct text *out, const struct features *features)
+{
+	encode_u64(out, MEM_TOPOLOGY_VERSION);
+	encode_u64(out, features->memory_block_size);
+	encode_u64(out, features->memory_nodes.count);
+	vector_for_each(node, &features->memory_nodes) {
+		encode_u64(out, node->number);
+		encode_u64(out, node->word_count * 64);
+		encode_u64(out, node->word_count * 64);
+		text_add_bytes(out, node->words, node->word_count * sizeof(*node->words));
+	}
+}
+
 static void encode_caches(struct text *out, const struct features *features)
 {
 	encode_u32(out, CACHE_VERSION);
@@ -172,6 +186,9 @@ static void encode_machine_feature(struct text *out, enum feature feature,
 		break;
 	case FEATURE_NUMA_TOPOLOGY:
 		encode_numa_nodes(out, features);
+		break;
+	case FEATURE_MEM_TOPOLOGY:
+		encode_memory_nodes(out, features);
 		break;
 	case FEATURE_CACHE:
 		encode_caches(out, features);
