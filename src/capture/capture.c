@@ -3,6 +3,7 @@
 #include "capture/existing.h"
 #include "capture/identities.h"
 #include "capture/kernel_maps.h"
+#include "capture/software_branches.h"
 #include "capture/spe.h"
 #include "records/encode.h"
 
@@ -14,6 +15,7 @@ struct capture {
 	const struct counter *dummy; /* null if the first event carries the side band */
 	struct events events;	     /* the counters that have a place to count */
 	struct rings rings;
+	struct software_branches *software_branches; /* may be null */
 	struct kernel_maps kernel_maps;
 	struct identities identities;
 	struct capture_tally tally;
@@ -84,6 +86,25 @@ static struct error *read_kernel_maps(struct capture *capture)
 	return NULL;
 }
 
+static struct error *open_counters(struct capture *capture)
+{
+	const struct capture_options *options = capture->options;
+	struct counters *counters = &capture->counters;
+	struct ring_sizes sizes = options->ring_sizes;
+
+	if (!options->sampling.traces_branches) {
+		TRY(counters_open(counters, capture->scope));
+		TRY(list_events(capture, capture->requests));
+		return rings_open(&capture->rings, counters, sizes);
+	}
+	sizes.records = sizes.records ? sizes.records : SIDE_BAND_RING_SIZE;
+	TRY(software_branches_create(counters, capture->scope, &capture->software_branches));
+	TRY(list_events(capture, capture->requests));
+	TRY(rings_open(&capture->rings, counters, sizes));
+	return software_branches_start(capture->software_branches, !options->sampling.paces_traces,
+				       &capture->rings);
+}
+
 struct error *capture_create(const struct capture_options *options, const struct requests *requests,
 			     const struct scope *scope, struct capture **capture)
 {
@@ -101,9 +122,7 @@ struct error *capture_create(const struct capture_options *options, const struct
 		.identities.leave_records = sampling.no_mmap_build_ids,
 	};
 	TRY(sampling_plan(&sampling, requests, scope, &made->counters));
-	TRY(counters_open(&made->counters, scope));
-	TRY(list_events(made, requests));
-	TRY(rings_open(&made->rings, &made->counters, options->ring_sizes));
+	TRY(open_counters(made));
 	TRY(read_kernel_maps(made));
 	*capture = TAKE(made);
 	return NULL;
@@ -113,6 +132,7 @@ void capture_destroy(struct capture *capture)
 {
 	if (!capture)
 		return;
+	software_branches_destroy(capture->software_branches);
 	rings_deinit(&capture->rings);
 	counters_deinit(&capture->counters);
 	events_deinit(&capture->events);
@@ -242,12 +262,19 @@ static struct error *describe_existing(struct capture *capture, const struct sin
 	return existing_describe(&existing, capture->scope);
 }
 
+static struct error *switch_counter(struct capture *capture, const struct counter *counter, bool on)
+{
+	if (capture->software_branches && counter == capture->counters.items)
+		TRY(software_branches_switch(capture->software_branches, on));
+	return counter_switch(&capture->counters, counter, on);
+}
+
 static struct error *enable_at_start(struct capture *capture, bool dummy)
 {
 	vector_for_each(counter, &capture->counters)
 		if ((counter == capture->dummy) == dummy && counter->attr.disabled &&
 		    !counter->attr.enable_on_exec)
-			TRY(counter_switch(&capture->counters, counter, true));
+			TRY(switch_counter(capture, counter, true));
 	return NULL;
 }
 
@@ -271,7 +298,7 @@ struct error *capture_switch(struct capture *capture, const char *name, bool on)
 		found = true;
 		counter->is_paused = !on;
 		if (counter != capture->dummy)
-			TRY(counter_switch(&capture->counters, counter, on));
+			TRY(switch_counter(capture, counter, on));
 	}
 	if (!found)
 		notice(capture->options->notices, "no event is called '%s'", name);
@@ -338,8 +365,12 @@ struct error *capture_stop(struct capture *capture, const struct sink *sink)
 	vector_for_each(counter, &capture->counters) {
 		counter->is_paused = true;
 		if (counter->attr.disabled)
-			TRY(counter_switch(&capture->counters, counter, false));
+			TRY(switch_counter(capture, counter, false));
 	}
+	if (capture->software_branches)
+		TRY(software_branches_stop(
+			capture->software_branches,
+			&(struct sink){ inspect, &(struct inspection){ capture, sink } }));
 	TRY(capture_drain(capture, sink));
 	vector_for_each(counter, &capture->counters)
 		overflows += add_losses(capture, counter, &records);

@@ -9,7 +9,7 @@
 
 enum {
 	PATH_SIZE = 64,
-	STATUS_HEAD_SIZE = 512, /* the fields that we want come first */
+	STATUS_SIZE = 16 * KIB, /* the signals come after a list of all groups */
 };
 
 static struct error *add_numbered_entries(DIR *folder, struct id_set *ids)
@@ -69,18 +69,24 @@ static void unescape_name(const char *escaped, char name[THREAD_NAME_SIZE])
 
 bool procfs_thread_status(uint32_t tid, struct thread_status *status)
 {
-	char path[PATH_SIZE], head[STATUS_HEAD_SIZE] = "";
+	char path[PATH_SIZE], head[STATUS_SIZE];
 
 	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task/%" PRIu32 "/status", tid, tid);
 
 	AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const ssize_t size = fd < 0 ? 0 : read(fd, head, sizeof(head) - 1);
 
-	if (fd < 0 || read(fd, head, sizeof(head) - 1) <= 0)
+	if (size <= 0)
 		return false;
+	head[size] = '\0';
 	unescape_name(field(head, "Name:\t"), status->name);
 	status->is_zombie = *field(head, "\nState:\t") == 'Z';
 	status->pid = (uint32_t)strtoul(field(head, "\nTgid:"), NULL, 10);
 	status->parent_pid = (uint32_t)strtoul(field(head, "\nPPid:"), NULL, 10);
 	status->user = (uint32_t)strtoul(field(head, "\nUid:"), NULL, 10);
+	status->is_runnable = *field(head, "\nState:\t") == 'R';
+	status->tracer = (uint32_t)strtoul(field(head, "\nTracerPid:"), NULL, 10);
+	status->pending_signals = strtoull(field(head, "\nSigPnd:"), NULL, 16);
+	status->ignored_signals = strtoull(field(head, "\nSigIgn:"), NULL, 16);
 	return true;
 }

@@ -9,8 +9,10 @@ enum {
 
 struct thread_status {
 	uint32_t pid, parent_pid;
-	uint32_t user; /* the real uid */
-	bool is_zombie;
+	uint32_t user;	 /* the real uid */
+	uint32_t tracer; /* a tid, or 0 */
+	bool is_zombie, is_runnable;
+	uint64_t pending_signals, ignored_signals; /* from bit 0; pending for this thread alone */
 	char name[THREAD_NAME_SIZE];
 };
 

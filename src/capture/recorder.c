@@ -11,6 +11,7 @@
 #include "capture/keeper.h"
 #include "capture/tracing_data.h"
 #include "capture/workload.h"
+#include "records/branch_origin.h"
 
 /* Leaves time to drain and write within the 250 ms that are promised. */
 #define FLUSH_INTERVAL (200 * NS_PER_MS)
@@ -99,6 +100,8 @@ static struct error *describe_recording(struct recorder *recorder, struct pmus *
 
 	TRY(host_describe(&recorder->scope.online, features));
 	TRY(pmus_describe(pmus, features));
+	if (sampling->traces_branches)
+		TRY(features_mark_software_branches(features));
 	TRY(tracing_data_describe(pmus, requests, features));
 	TRY(capture_list_files(recorder->capture, features));
 	if (capture_events(recorder->capture)->sample_types & PERF_SAMPLE_PHYS_ADDR)
@@ -135,6 +138,7 @@ static struct error *prepare(struct recorder *recorder, struct pmus *pmus,
 		TRY(error_add_context(control_open(&recorder->control, options->control),
 				      "--control"));
 	TRY(signals_catch(&recorder->signals));
+	recorder->workload.admits_tracer = sampling->traces_branches;
 	if (options->command)
 		TRY(workload_prepare(&recorder->workload, options->command, &recorder->signals,
 				     output_is_stdout(options->path)));

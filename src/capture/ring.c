@@ -5,15 +5,25 @@
 
 #include "records/stack_copy.h"
 
-int ring_map(struct ring *ring, int fd, size_t size)
+static int map(struct ring *ring, int fd, size_t size, int flags)
 {
 	const size_t page = (size_t)getpagesize();
-	void *mapping = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *mapping = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED | flags, fd, 0);
 
 	if (mapping == MAP_FAILED)
 		return errno;
-	*ring = (struct ring){ mapping, (const uint8_t *)mapping + page, size };
+	*ring = (struct ring){ mapping, (uint8_t *)mapping + page, size };
 	return 0;
+}
+
+int ring_map(struct ring *ring, int fd, size_t size)
+{
+	return map(ring, fd, size, 0);
+}
+
+struct error *ring_create(struct ring *ring, size_t size)
+{
+	return map(ring, -1, size, MAP_ANONYMOUS) ? &error_no_memory : NULL;
 }
 
 void ring_unmap(struct ring *ring)
@@ -21,6 +31,20 @@ void ring_unmap(struct ring *ring)
 	if (ring->control)
 		munmap(ring->control, (size_t)getpagesize() + ring->size);
 	*ring = (struct ring){ 0 };
+}
+
+bool ring_put(const struct ring *ring, const void *records, size_t size)
+{
+	const uint64_t head = ring->control->data_head,
+		       tail = __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE);
+	const size_t start = head & (ring->size - 1), before_wrap = MIN(size, ring->size - start);
+
+	if (size > ring->size - (head - tail))
+		return false;
+	memcpy(ring->data + start, records, before_wrap);
+	memcpy(ring->data, (const uint8_t *)records + before_wrap, size - before_wrap);
+	__atomic_store_n(&ring->control->data_head, head + size, __ATOMIC_RELEASE);
+	return true;
 }
 
 size_t ring_waiting(const struct ring *ring)

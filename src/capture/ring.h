@@ -6,13 +6,18 @@
 /* Zeroed means unmapped. */
 struct ring {
 	struct perf_event_mmap_page *control; /* the data follows this page */
-	const uint8_t *data;
+	uint8_t *data;
 	size_t size; /* a power of two */
 };
 
 /* Returns 0, or the errno. */
 int ring_map(struct ring *ring, int fd, size_t size);
+/* A ring without a kernel behind it, which a forked child writes to with ring_put(). */
+FALLIBLE ring_create(struct ring *ring, size_t size);
 void ring_unmap(struct ring *ring);
+
+/* Whole records, from one thread at a time. False if there is no room for them. */
+bool ring_put(const struct ring *ring, const void *records, size_t size);
 
 /* How many bytes are waiting. They are whole records. */
 size_t ring_waiting(const struct ring *ring);

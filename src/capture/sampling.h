@@ -36,6 +36,8 @@ struct sampling {
 	uint64_t fields; /* PERF_SAMPLE_* bits beyond the usual ones */
 	enum choice with_period, with_time;
 	uint64_t branch_type;
+	bool traces_branches; /* in software: see branch_source.h */
+	bool paces_traces;    /* so that not every tick becomes one */
 	uint64_t user_registers, interrupt_registers;
 	bool running_time; /* in the counter values of :S */
 	bool has_clock;

@@ -107,7 +107,7 @@ struct error *target_resolve(const struct target *target, pid_t workload,
 			     const struct notices *notices, struct scope *scope)
 {
 	TRY(resolve_cpus(target, scope));
-	if (target->pids.count || target->tids.count || target->user) {
+	if (target_has_threads(target)) {
 		if (target->all_cpus)
 			notice(notices, "-a has no effect beside %s",
 			       target->pids.count   ? "-p"
@@ -116,7 +116,7 @@ struct error *target_resolve(const struct target *target, pid_t workload,
 		scope->kind = SCOPE_THREADS;
 		return resolve_threads(target, scope);
 	}
-	if (target->all_cpus || target->cpus.count || !workload) {
+	if (target_is_cpus(target, workload)) {
 		scope->kind = SCOPE_CPUS;
 		return NULL;
 	}

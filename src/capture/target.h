@@ -30,6 +30,17 @@ struct scope {
 	struct id_set online;
 };
 
+static inline bool target_has_threads(const struct target *target)
+{
+	return target->pids.count || target->tids.count || target->user;
+}
+
+static inline bool target_is_cpus(const struct target *target, bool has_workload)
+{
+	return !target_has_threads(target) &&
+	       (target->all_cpus || target->cpus.count || !has_workload);
+}
+
 /* `workload` is 0 if there is none. With any other target, a workload only sets the duration. */
 FALLIBLE target_resolve(const struct target *target, pid_t workload, const struct notices *notices,
 			struct scope *scope);

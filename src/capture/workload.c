@@ -48,6 +48,8 @@ struct error *workload_prepare(struct workload *workload, char *const *argv,
 		return error_from_errno(errno, "cannot start %s", argv[0]);
 	if (pid == 0) {
 		close(ours);
+		if (workload->admits_tracer) /* for Yama, which otherwise admits only ancestors */
+			prctl(PR_SET_PTRACER, (unsigned long)getppid());
 		run_child(theirs, argv, &signals->original_mask, divert_stdout);
 	}
 	*workload = (struct workload){

@@ -13,6 +13,7 @@
 
 /* Zeroed means that there is none. */
 struct workload {
+	bool admits_tracer; /* may be set beforehand: another child of ours will use ptrace on it */
 	pid_t pid;
 	const char *program;
 	int gate; /* our end of the socket on which it waits */

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "capture/branch_source.h"
 #include "capture/recorder.h"
 #include "cli/hit_objects.h"
 #include "cli/machine_pmus.h"
@@ -15,6 +16,7 @@
 struct record_settings {
 	struct event_arguments events;
 	struct recorder_options recorder;
+	enum branch_source branch_source;
 	const char *vendor_folder;
 	uint32_t verbosity;
 	bool quiet, dry_run;
@@ -40,6 +42,11 @@ static struct error *set_size(void *field, const char *value)
 	return size_parse(slice_of(value), field, NULL);
 }
 
+static struct error *set_branch_source(void *field, const char *value)
+{
+	return branch_source_parse(value, field);
+}
+
 static const struct option_spec options[] = {
 	OPTION('o', "output", "FILE", option_set_string, recorder.path,
 	       "where to write, or - for standard output (default: perf.data)"),
@@ -47,6 +54,10 @@ static const struct option_spec options[] = {
 	OPTION_INCLUDE(event_options, events),
 	OPTION_VENDOR_EVENTS(vendor_folder),
 	OPTION_INCLUDE(capture_options, recorder.capture),
+	OPTION(0, "branch-source", "SOURCE", set_branch_source, branch_source,
+	       "where -b and -j get branches: hardware, software, or auto (the default) for "
+	       "software "
+	       "if no PMU keeps them"),
 	OPTION('z', "compression-level", "[N]", set_level, recorder.zstd_level,
 	       "compress with zstd, from 1 (the default) to 22"),
 	OPTION(0, "max-size", "SIZE", set_size, recorder.max_size,
@@ -169,6 +180,9 @@ static struct error *run(struct invocation *call)
 
 	TRY(machine_pmus_create(settings.vendor_folder, &pmus));
 	TRY(event_arguments_resolve(&settings.events, pmus, &requests));
+	TRY(branch_source_choose(settings.branch_source,
+				 target_is_cpus(&recorder->target, recorder->command), pmus,
+				 &requests, capture));
 	if (settings.dry_run)
 		return NULL;
 	capture->watcher = watcher_for(settings.verbosity, pmus);

@@ -1,0 +1,51 @@
+/*
+ * An x86 thread of another process, borrowed for a moment through ptrace and then given back as it
+ * was. Nothing is written to its memory.
+ *
+ * PTRACE_INTERRUPT would break off whichever system call the thread had just entered. So it is
+ * stopped by perf events that fire only in user space, first a clock and then a breakpoint, and
+ * that send it SIGSTOP: a signal that it can neither block nor handle, and that we swallow. Unlike
+ * ptrace's own breakpoints, these leave its SIGTRAP settings alone and vanish with their owner.
+ *
+ * Only the end of the tracing thread lets go of a thread that is not stopped, so each tracee needs
+ * a thread of its own. That must be sent a handled signal now and then, to see if it should give
+ * up.
+ */
+#pragma once
+
+#include "arch/x86_flow.h"
+#include "capture/kernel.h"
+
+struct tracee {
+	const struct kernel *kernel;
+	pid_t tid;
+	struct x86_registers registers; /* at the latest stop of our making */
+	uint64_t rseq_area; /* where it tells the kernel of restartable sequences, or 0 */
+	bool needs_steps;   /* no breakpoint is to be had */
+	uint64_t time_held; /* once released: what all this has cost it, in nanoseconds */
+
+	/* The rest is for tracee.c alone. */
+	enum {
+		TRACEE_FREE,
+		TRACEE_RUNNING,
+		TRACEE_STOPPED,
+	} state;
+	int clock, breakpoint; /* descriptors, or -1 */
+	int signal_owed;       /* one of its own, which arrived instead of ours */
+	bool is_stepping, had_blocked_traps;
+	uint64_t held_since;
+};
+
+/* Attaches without disturbing it. Returns 0, or the errno. Release it in either case. */
+int tracee_attach(struct tracee *tracee, const struct kernel *kernel, uint32_t tid);
+void tracee_release(struct tracee *tracee);
+
+static inline bool tracee_is_attached(const struct tracee *tracee)
+{
+	return tracee->state != TRACEE_FREE;
+}
+
+/* Each is false if something else happened instead, and only releasing it is then left to do. */
+bool tracee_catch(struct tracee *tracee); /* wherever it is in user space, a little from now */
+bool tracee_run_to(struct tracee *tracee, uint64_t address); /* after at least one instruction */
+bool tracee_step(struct tracee *tracee);
