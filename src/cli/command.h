@@ -48,12 +48,14 @@ struct option_spec {
 	}
 
 FALLIBLE option_implied(void *field, const char *value);
-FALLIBLE option_set_flag(void *field, const char *value);    /* bool */
-FALLIBLE option_set_string(void *field, const char *value);  /* const char * */
-FALLIBLE option_set_u64(void *field, const char *value);     /* uint64_t */
-FALLIBLE option_set_u32(void *field, const char *value);     /* uint32_t */
-FALLIBLE option_set_percent(void *field, const char *value); /* double, from 0 to 100 */
-FALLIBLE option_add_ids(void *field, const char *value);     /* struct id_set */
+FALLIBLE option_set_flag(void *field, const char *value);      /* bool */
+FALLIBLE option_set_string(void *field, const char *value);    /* const char * */
+FALLIBLE option_set_u64(void *field, const char *value);       /* uint64_t */
+FALLIBLE option_set_u32(void *field, const char *value);       /* uint32_t */
+FALLIBLE option_set_percent(void *field, const char *value);   /* double, from 0 to 100 */
+FALLIBLE option_add_ids(void *field, const char *value);       /* struct id_set */
+FALLIBLE option_set_relative(void *field, const char *value);  /* bool, for --percentage */
+FALLIBLE option_set_separator(void *field, const char *value); /* const char *, for -t */
 
 struct invocation {
 	const struct command *command;
@@ -76,6 +78,8 @@ struct command {
 
 /* Options end at the first operand. For -h or --help this prints the help and exits. */
 FALLIBLE options_parse(struct invocation *call, void *settings);
+/* Options may follow operands, which are moved to the front of the command line. */
+FALLIBLE options_parse_mixed(struct invocation *call, void *settings);
 FALLIBLE command_print_help(const struct command *command);
 
 /* Each in the file of its name. */

@@ -216,6 +216,28 @@ struct error *options_parse(struct invocation *call, void *settings)
 	return NULL;
 }
 
+struct error *options_parse_mixed(struct invocation *call, void *settings)
+{
+	char **const operands = call->argv + 1;
+	int count = 0;
+
+	/* After each operand the parse starts anew, and skips it as it does the command's name. */
+	do {
+		TRY(options_parse(call, settings));
+
+		const bool is_last_part = strcmp(call->argv[-1], "--") == 0;
+		const int taken = is_last_part ? call->argc : MIN(call->argc, 1);
+
+		memmove(operands + count, call->argv, (size_t)taken * sizeof(*operands));
+		count += taken;
+		if (is_last_part)
+			break;
+	} while (call->argc);
+	call->argc = count;
+	call->argv = operands;
+	return NULL;
+}
+
 struct error *option_implied(void *field, const char *value)
 {
 	(void)field;
@@ -269,4 +291,19 @@ struct error *option_add_ids(void *field, const char *value)
 
 	TRY(id_set_parse(set, slice_of(value)));
 	return set->count ? NULL : error_create("the list is empty");
+}
+
+struct error *option_set_relative(void *field, const char *value)
+{
+	*(bool *)field = slice_equals_any_case(slice_of(value), "relative");
+	if (*(bool *)field || slice_equals_any_case(slice_of(value), "absolute"))
+		return NULL;
+	return error_create("it must be 'relative' or 'absolute'");
+}
+
+struct error *option_set_separator(void *field, const char *value)
+{
+	if (!value[0] || strcmp(value, ".") == 0)
+		return error_create("it can be neither empty nor '.', which replaces it in names");
+	return option_set_string(field, strcmp(value, "\\t") == 0 ? "\t" : value);
 }

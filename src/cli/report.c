@@ -40,25 +40,10 @@ static struct error *set_percent_limit(void *field, const char *value)
 	return NULL;
 }
 
-static struct error *set_percentage(void *field, const char *value)
-{
-	*(bool *)field = slice_equals_any_case(slice_of(value), "relative");
-	if (*(bool *)field || slice_equals_any_case(slice_of(value), "absolute"))
-		return NULL;
-	return error_create("it must be 'relative' or 'absolute'");
-}
-
 static struct error *set_grouping(void *field, const char *value)
 {
 	*(enum grouping *)field = value ? GROUP_ALWAYS : GROUP_NEVER;
 	return NULL;
-}
-
-static struct error *set_separator(void *field, const char *value)
-{
-	if (!value[0] || strcmp(value, ".") == 0)
-		return error_create("it can be neither empty nor '.', which replaces it in names");
-	return option_set_string(field, strcmp(value, "\\t") == 0 ? "\t" : value);
 }
 
 static struct error *set_widths(void *field, const char *value)
@@ -132,11 +117,11 @@ static const struct option_spec options[] = {
 	  .help = "show the events side by side; recorded groups are, unless --no-group" },
 	OPTION(0, "percent-limit", "PERCENT", set_percent_limit, view,
 	       "leave out rows and branches below this"),
-	OPTION(0, "percentage", "KIND", set_percentage, view.is_relative,
+	OPTION(0, "percentage", "KIND", option_set_relative, view.is_relative,
 	       "shares of all samples (absolute, the default), or of the filtered ones (relative)"),
 	OPTION_FLAG('U', "hide-unresolved", view.hide_unresolved,
 		    "leave out rows without a symbol"),
-	OPTION('t', "field-separator", "TEXT", set_separator, view.separator,
+	OPTION('t', "field-separator", "TEXT", option_set_separator, view.separator,
 	       "put this between the columns"),
 	OPTION('w', "column-widths", "LIST", set_widths, view.widths,
 	       "the width of each column; 0 fits it"),

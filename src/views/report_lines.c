@@ -129,24 +129,26 @@ void table_add_measure(struct text *out, const struct table *table, const struct
 	}
 }
 
-/* With -t, no label may hold the separator. */
-static void add_label(struct text *out, const struct table *table, const char *label, size_t limit)
+void table_add_label(struct text *out, const char *label, const char *mark)
 {
-	const char *mark = table->options->separator;
-	const size_t start = out->length;
-
 	for (const char *found; mark && (found = strstr(label, mark));
 	     label = found + strlen(mark)) {
 		text_add_bytes(out, label, (size_t)(found - label));
 		text_add_char(out, '.');
 	}
 	text_add(out, label);
+}
+
+static void add_label(struct text *out, const struct table *table, const char *label, size_t limit)
+{
+	const size_t start = out->length;
+
+	table_add_label(out, label, table->options->separator);
 	if (limit)
 		text_cut_from(out, start, limit);
 }
 
-/* perf leaves the end of a line ragged only after these. */
-static bool is_ragged(enum sort_key_id key)
+bool table_key_is_ragged(enum sort_key_id key)
 {
 	return key == KEY_TIME || (sort_keys[key].is_of_code && key != KEY_DSO);
 }
@@ -172,7 +174,7 @@ static void add_flat_row(struct text *out, const struct table *table, const stru
 			table_add_measure(out, table, row, i);
 		}
 		if (i + 1 < columns->shown.count ||
-		    (column_key(column) && !is_ragged(columns->keys[key])))
+		    (column_key(column) && !table_key_is_ragged(columns->keys[key])))
 			text_pad_from(out, start, -(int)table_column_width(table, i));
 	}
 }
@@ -208,7 +210,7 @@ static void add_hierarchy_row(struct text *out, const struct table *table,
 	const size_t start = out->length, blanks = strspn(label, " ");
 
 	add_label(out, table, label + blanks, 0);
-	if (!is_ragged(key))
+	if (!table_key_is_ragged(key))
 		text_pad_from(out, start, -(int)(key_width(table, key) - blanks));
 }
 
