@@ -1,4 +1,5 @@
 #include "cli/input.h"
+#include "cli/pager.h"
 #include "object/elf_identity.h"
 #include "profile/profile.h"
 
@@ -80,7 +81,7 @@ static struct error *list_recording(const struct buildid_list_settings *settings
 		text_add_name(&out, file->path, 0);
 		text_add_char(&out, '\n');
 	}
-	TRY(text_flush(&out, STDOUT_FILENO));
+	TRY(pager_print(&out));
 	return input_finish(input);
 }
 

@@ -2,6 +2,7 @@
 #include "capture/checkup.h"
 #include "cli/command.h"
 #include "cli/machine_pmus.h"
+#include "cli/pager.h"
 
 enum {
 	TOPIC_WIDTH = 19,
@@ -34,7 +35,7 @@ static struct error *run(struct invocation *call)
 	for (size_t i = 0; i < checkup.count; i++)
 		add_finding(&out, &checkup.items[i], i ? checkup.items[i - 1].cure : NULL);
 	call->status = checkup.items[0].works ? EXIT_SUCCESS : EXIT_FAILURE;
-	return text_flush(&out, STDOUT_FILENO);
+	return pager_print(&out);
 }
 
 const struct command doctor_command = {

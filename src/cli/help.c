@@ -2,6 +2,7 @@
 #include "base/slice.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/pager.h"
 
 enum {
 	HELP_COLUMN = 30,
@@ -71,5 +72,5 @@ struct error *command_print_help(const struct command *command)
 	     slice_split(&rest, "\n", &line);)
 		if (line.length)
 			text_printf(&out, "  %.*s\n", SLICE_ARGS(line));
-	return text_flush(&out, STDOUT_FILENO);
+	return pager_print(&out);
 }

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/machine_pmus.h"
+#include "cli/pager.h"
 #include "cli/terminal.h"
 #include "views/list.h"
 
@@ -99,8 +100,10 @@ static struct error *print(const struct inventory *inventory, struct list_settin
 	else
 		list_as_text(&out, inventory, &settings->style);
 	TRY(text_status(&out));
-	return path ? file_write(file, out.chars, out.length, path)
-		    : text_flush(&out, STDOUT_FILENO);
+	if (path)
+		return file_write(file, out.chars, out.length, path);
+	return settings->json || settings->raw_dump ? text_flush(&out, STDOUT_FILENO)
+						    : pager_print(&out);
 }
 
 static struct error *run(struct invocation *call)

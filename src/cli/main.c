@@ -2,13 +2,14 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/pager.h"
 #include "cli/terminal.h"
 #include "object/store.h"
 
 static const struct command *const commands[] = {
-	&stat_command,	  &record_command, &report_command,	  &script_command,
-	&list_command,	  &evlist_command, &buildid_list_command, &buildid_cache_command,
-	&archive_command, &doctor_command, &version_command,
+	&stat_command,		&record_command,  &report_command, 
+	&script_command,	&list_command,	  &evlist_command, &buildid_list_command,
+	&buildid_cache_command, &archive_command, &doctor_command, &version_command,
 };
 
 /* A name in both lists is a command of ours. */
@@ -23,16 +24,17 @@ static struct error *print_overview(int fd)
 {
 	AUTO_TEXT out = { 0 };
 
-	text_add(&out, "Usage: brisk [--buildid-dir DIR] COMMAND [OPTIONS]\n\n"
-		       "A profiler for Linux that takes perf's commands, flags and files.\n\n"
-		       "Commands:\n");
+	text_add(&out,
+		 "Usage: brisk [--no-pager | --paginate] [--buildid-dir DIR] COMMAND [OPTIONS]\n\n"
+		 "A profiler for Linux that takes perf's commands, flags and files.\n\n"
+		 "Commands:\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		text_printf(&out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
 	text_add(&out, "\nExamples:\n"
 		       "  brisk record -g -- ./program\n"
 		       "  brisk report\n"
 		       "  brisk record --help\n");
-	return text_flush(&out, fd);
+	return fd == STDOUT_FILENO ? pager_print(&out) : text_flush(&out, fd);
 }
 
 static const struct command *find_command(const char *name)
@@ -66,13 +68,13 @@ static bool is_any_of(const char *argument, const char *a, const char *b)
 	return strcmp(argument, a) == 0 || strcmp(argument, b) == 0;
 }
 
-/* The options before the command. brisk starts no pager, so --no-pager asks for nothing new. */
+/* The options before the command. */
 static struct error *take_common_options(struct invocation *call)
 {
 	for (; call->argc; call->argc--, call->argv++) {
 		struct slice folder = slice_of(call->argv[0]);
 
-		if (slice_equals(folder, "--no-pager"))
+		if (pager_take_option(call->argv[0]))
 			continue;
 		if (slice_equals(folder, "--buildid-dir")) {
 			call->argc--;
@@ -124,10 +126,11 @@ int main(int argc, char **argv)
 	struct invocation call = { .argc = MAX(argc - 1, 0),
 				   .argv = argv + 1,
 				   .command_line = argv };
-	AUTO(error) *error = dispatch(&call);
+	AUTO(error) *error = unless_pager_quit(dispatch(&call));
+	AUTO(error) *of_pager = pager_finish();
 
-	if (!error)
+	if (!error && !of_pager)
 		return call.status;
-	terminal_show_error(error);
+	terminal_show_error(error ? error : of_pager);
 	return EXIT_FAILURE;
 }

@@ -6,6 +6,7 @@
 #include "base/id_set.h"
 #include "base/suggest.h"
 #include "cli/command.h"
+#include "cli/pager.h"
 
 enum {
 	FIRST_LONG_CODE = 256,
@@ -180,6 +181,7 @@ static struct error *apply(struct parser *parser, struct invocation *call, int c
 						  parser->command->name));
 	if (spec == &help_spec) {
 		TRY(command_print_help(parser->command));
+		TRY(pager_finish());
 		exit(EXIT_SUCCESS);
 	}
 	/* Some programs write -z=3. */

@@ -1,6 +1,7 @@
 #include "views/report.h"
 
-#include "cli/input.h"
+#include "cli/pager.h"
+#include "cli/profile_input.h"
 #include "views/name_quality.h"
 
 #define DEFAULT_THRESHOLD 0.5
@@ -16,6 +17,7 @@ struct report_settings {
 	struct report_options view;
 	struct column_request columns;
 	struct profile_query query;
+	enum colour_wish colour;
 	bool dump, stats, no_branch_stack;
 };
 
@@ -40,12 +42,6 @@ static struct error *set_percent_limit(void *field, const char *value)
 	return NULL;
 }
 
-static struct error *set_grouping(void *field, const char *value)
-{
-	*(enum grouping *)field = value ? GROUP_ALWAYS : GROUP_NEVER;
-	return NULL;
-}
-
 static struct error *set_widths(void *field, const char *value)
 {
 	uint32_t *widths = field;
@@ -67,14 +63,6 @@ static struct error *set_time_quantum(void *field, const char *value)
 {
 	TRY(parse_duration(value, field));
 	return *(uint64_t *)field ? NULL : error_create("it must be more than 0");
-}
-
-static struct error *set_colour(void *field, const char *value)
-{
-	(void)field;
-	if (strcmp(value, "never") == 0 || strcmp(value, "auto") == 0)
-		return NULL;
-	return error_create("brisk prints no colours");
 }
 
 static const struct option_spec options[] = {
@@ -110,11 +98,7 @@ static const struct option_spec options[] = {
 	OPTION(0, "max-stack", "N", option_set_u32, query.max_stack,
 	       "use at most N frames of a stack"),
 	OPTION_FLAG('H', "hierarchy", view.hierarchy, "nest the rows, one level for each sort key"),
-	{ .name = "group",
-	  .set = set_grouping,
-	  .offset = offsetof(struct SETTINGS, view.grouping),
-	  .negatable = true,
-	  .help = "show the events side by side; recorded groups are, unless --no-group" },
+	OPTION_INCLUDE(grouping_options, view.grouping),
 	OPTION(0, "percent-limit", "PERCENT", set_percent_limit, view,
 	       "leave out rows and branches below this"),
 	OPTION(0, "percentage", "KIND", option_set_relative, view.is_relative,
@@ -135,8 +119,7 @@ static const struct option_spec options[] = {
 	  .set = option_set_flag,
 	  .offset = offsetof(struct SETTINGS, no_branch_stack),
 	  .help = "group by the sampled address, and do not remark on branch stacks" },
-	OPTION(0, "stdio-color", "WHEN", set_colour, view,
-	       "never or auto; brisk prints no colours"),
+	OPTION_INCLUDE(colour_options, colour),
 	OPTION_IMPLIED(0, "skip-empty", NULL,
 		       "leave out events without samples, as brisk does anyway"),
 	OPTION_INCLUDE(analysis_options, input),
@@ -176,20 +159,6 @@ static struct error *plan(struct report_settings *settings, const struct input *
 	return NULL;
 }
 
-static struct error *check_for_samples(struct input *input, const struct profile *profile)
-{
-	for (size_t event = 0; event < profile->events; event++)
-		if (profile->totals[event].samples)
-			return NULL;
-	TRY(input_finish(input));
-	if (input->tally.records[RECORD_SAMPLE] > input->tally.orphans)
-		return error_create(
-			"no sample of %s is in the times and on the CPUs that were asked for",
-			input->recording->source.name);
-	return error_set_hint(error_create("%s has no samples", input->recording->source.name),
-			      "record for longer, or with a higher -F");
-}
-
 static struct error *print_report(struct report_settings *settings, struct input *input)
 {
 	const struct events *events = &input->recording->events;
@@ -197,22 +166,15 @@ static struct error *print_report(struct report_settings *settings, struct input
 	AUTO_TEXT out = { 0 };
 
 	TRY(plan(settings, input));
-	TRY(profile_create(&settings->query, &input->machine, events->count, input->workers,
-			   &profile));
-
-	const struct consumer consumer = profile_consumer(profile);
-
-	TRY(input_run(input, &consumer));
-	TRY(profile_merge(profile));
-	TRY(check_for_samples(input, profile));
-	TRY(profile_name_frames(profile));
+	TRY(input_read_profile(input, &settings->query, &profile));
 
 	if (!settings->input.show_header && !settings->input.quiet)
 		text_add(&out, "# To display the perf.data header info, please use "
 			       "--header/--header-only options.\n#\n");
-	TRY(text_flush(&out, STDOUT_FILENO));
-	TRY(report_print(&settings->view, profile, events, tally_lost(&input->tally),
-			 STDOUT_FILENO));
+	settings->view.colour = output_has_colour(settings->colour);
+	TRY(pager_print(&out));
+	TRY(unless_pager_quit(report_print(&settings->view, profile, events,
+					   tally_lost(&input->tally), STDOUT_FILENO)));
 
 	if (input_has(input, PERF_SAMPLE_BRANCH_STACK) && !settings->no_branch_stack)
 		notice(input->notices,

@@ -1,6 +1,8 @@
 #include "views/call_graph.h"
 
 #include <inttypes.h>
+
+#include "views/colour.h"
 #include <math.h>
 
 #define GAP "          "
@@ -43,13 +45,16 @@ static void add_function(const struct drawing *drawing, const struct frame *fram
 static void add_value(const struct drawing *drawing, struct cost cost, uint64_t whole)
 {
 	const enum graph_value value = drawing->setting->options->value;
+	const double percent = whole ? 100.0 * (double)cost.period / (double)whole : 0;
+	const size_t start = drawing->out->length;
 
 	if (value == VALUE_PERCENT)
-		text_printf(drawing->out, "%.2f%%",
-			    whole ? 100.0 * (double)cost.period / (double)whole : 0);
+		text_printf(drawing->out, "%.2f%%", percent);
 	else
 		text_add_decimal(drawing->out, value == VALUE_PERIOD ? cost.period : cost.samples,
 				 0);
+	text_paint_from(drawing->out, start,
+			colour_if(drawing->setting->colour, colour_of_share(percent)));
 }
 
 static void add_margin(const struct drawing *drawing, const char *more)

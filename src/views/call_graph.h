@@ -41,6 +41,7 @@ struct graph_setting {
 	const struct graph_options *options;
 	uint64_t total_period, row_period;
 	const struct frame *named; /* by the row, so that a tree need not start with it; or null */
+	bool colour;
 };
 
 FALLIBLE call_graph_add_text(struct text *out, const struct call_tree *tree,

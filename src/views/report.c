@@ -98,6 +98,7 @@ static struct error *write_line(void *context, uint32_t thread, size_t slot)
 	const struct graph_setting setting = {
 		.options = &options->graph,
 		.total_period = table->totals.items[0].period,
+		.colour = options->colour,
 		.row_period = table_row_period(row, 0),
 		.named = starts_with_symbol
 				 ? writer->leaves->histogram->rows.items[row->number].frame

@@ -21,7 +21,8 @@ struct report_options {
 	double percent_limit;
 	bool children, inlines, hierarchy, quiet, nanoseconds, hide_unresolved;
 	bool is_relative; /* shares are of what the filters let through */
-	bool has_fields;  /* -F was given */
+	bool colour;
+	bool has_fields; /* -F was given */
 	uint32_t workers;
 	const struct notices *notices;
 };

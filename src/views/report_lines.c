@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "views/colour.h"
+
 enum {
 	PERCENT_WIDTH = 8,
 	NUMBER_WIDTH = 12,
@@ -120,12 +122,16 @@ void table_add_measure(struct text *out, const struct table *table, const struct
 	vector_for_each(event, &table->members) {
 		const uint64_t value = measure_value(measure, &table_row_costs(row)[*event]);
 		const uint64_t total = table->totals.items[*event].period;
+		const double percent = total ? 100.0 * (double)value / (double)total : 0;
+		const size_t start = out->length;
 
-		if (measure_is_percent(measure))
-			text_printf(out, " %*.2f%%", MAX(width - 1, 0),
-				    total ? 100.0 * (double)value / (double)total : 0);
-		else
+		if (!measure_is_percent(measure)) {
 			text_printf(out, " %*" PRIu64, width, value);
+			continue;
+		}
+		text_printf(out, " %*.2f%%", MAX(width - 1, 0), percent);
+		text_paint_from(out, start,
+				colour_if(table->options->colour, colour_of_share(percent)));
 	}
 }
 
@@ -175,7 +181,7 @@ static void add_flat_row(struct text *out, const struct table *table, const stru
 		}
 		if (i + 1 < columns->shown.count ||
 		    (column_key(column) && !table_key_is_ragged(columns->keys[key])))
-			text_pad_from(out, start, -(int)table_column_width(table, i));
+			text_fill_painted_from(out, start, table_column_width(table, i));
 	}
 }
 
@@ -197,7 +203,7 @@ static void add_hierarchy_row(struct text *out, const struct table *table,
 
 		if (line->row)
 			table_add_measure(out, table, line->row, i);
-		text_pad_from(out, start, -(int)table_column_width(table, i));
+		text_fill_painted_from(out, start, table_column_width(table, i));
 	}
 	text_repeat(out, ' ', hierarchy_indent(table, table->level_count - 1));
 	text_add(out, separator(table));

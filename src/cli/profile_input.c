@@ -1,0 +1,45 @@
+#include "cli/profile_input.h"
+
+#include "views/report.h"
+
+static struct error *set_grouping(void *field, const char *value)
+{
+	*(enum grouping *)field = value ? GROUP_ALWAYS : GROUP_NEVER;
+	return NULL;
+}
+
+const struct option_spec grouping_options[] = {
+	{ .name = "group",
+	  .set = set_grouping,
+	  .negatable = true,
+	  .help = "show the events side by side; recorded groups are, unless --no-group" },
+	OPTIONS_END,
+};
+
+static struct error *check_for_samples(struct input *input, const struct profile *profile)
+{
+	for (size_t event = 0; event < profile->events; event++)
+		if (profile->totals[event].samples)
+			return NULL;
+	TRY(input_finish(input));
+	if (input->tally.records[RECORD_SAMPLE] > input->tally.orphans)
+		return error_create(
+			"no sample of %s is in the times and on the CPUs that were asked for",
+			input->recording->source.name);
+	return error_set_hint(error_create("%s has no samples", input->recording->source.name),
+			      "record for longer, or with a higher -F");
+}
+
+struct error *input_read_profile(struct input *input, const struct profile_query *query,
+				 struct profile **profile)
+{
+	TRY(profile_create(query, &input->machine, input->recording->events.count, input->workers,
+			   profile));
+
+	const struct consumer consumer = profile_consumer(*profile);
+
+	TRY(input_run(input, &consumer));
+	TRY(profile_merge(*profile));
+	TRY(check_for_samples(input, *profile));
+	return profile_name_frames(*profile);
+}

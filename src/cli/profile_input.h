@@ -1,0 +1,12 @@
+/* What the commands that show one recording's profile share. */
+#pragma once
+
+#include "cli/input.h"
+#include "profile/profile.h"
+
+/* Part of a command's table, for an enum grouping: --group. */
+extern const struct option_spec grouping_options[];
+
+/* Reads the whole recording, and names the frames. Fails if no sample is in the window. */
+FALLIBLE input_read_profile(struct input *input, const struct profile_query *query,
+			    struct profile **profile);
