@@ -83,6 +83,7 @@ FALLIBLE options_parse_mixed(struct invocation *call, void *settings);
 FALLIBLE command_print_help(const struct command *command);
 
 /* Each in the file of its name. */
+extern const struct command annotate_command;
 extern const struct command archive_command;
 extern const struct command buildid_cache_command;
 extern const struct command buildid_list_command;

@@ -42,9 +42,10 @@ struct inlined_call {
 
 /* What branch stacks saw of an instruction. */
 struct branch_figures {
-	uint64_t runs;		      /* how often it was executed */
-	uint64_t taken, mispredicted; /* for a branch */
-	uint64_t cycles, timed;	      /* the sum over the `timed` runs of blocks that it ended */
+	uint64_t runs;		       /* how often it was executed */
+	uint64_t taken;		       /* of those, for a branch */
+	uint64_t mispredicted, judged; /* among the `judged` entries that tell */
+	uint64_t cycles, timed;	       /* the sum over the `timed` runs of blocks that it ended */
 };
 
 /* What the samples of an instruction that have a latency or a data source say. */
@@ -96,7 +97,7 @@ struct annotation {
 		*wholes; /* by event: the recording's. Only annotation_add_profile() sets them. */
 	/* The instructions with samples, from the hottest down. */
 	VECTOR(uint32_t) hot_rows;
-	bool has_branches, has_cycles, has_latencies, has_accesses;
+	bool has_branches, has_predictions, has_cycles, has_latencies, has_accesses;
 
 	/* The rest is for annotation*.c alone. */
 	struct instructions instructions;

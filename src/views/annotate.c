@@ -1,0 +1,200 @@
+#include "views/annotate.h"
+
+#include "views/annotation_text.h"
+#include "views/report_lines.h"
+
+enum {
+	MOST_REMARKS = 5,
+};
+
+/* The samples at one address. */
+struct hit {
+	const struct symbol *symbol;
+	uint64_t offset;
+	uint32_t event; /* counted from the table's first */
+	struct cost cost;
+};
+
+struct printer {
+	const struct annotate_options *options;
+	const struct events *events;
+	int fd;
+	struct annotator *annotator;
+	VECTOR(struct hit) hits; /* of the current table, by symbol */
+	struct text out, events_name;
+	size_t printed;
+	struct strings remarks;
+	struct keys failed_objects;
+	VECTOR(struct error *) failures; /* the first in each of those */
+};
+
+static void printer_deinit(struct printer *printer)
+{
+	annotator_destroy(printer->annotator);
+	vector_deinit(&printer->hits);
+	text_deinit(&printer->out);
+	text_deinit(&printer->events_name);
+	strings_deinit(&printer->remarks);
+	keys_deinit(&printer->failed_objects);
+	vector_for_each(failure, &printer->failures)
+		error_destroy(*failure);
+	vector_deinit(&printer->failures);
+}
+
+static int compare_hits(const void *first, const void *second)
+{
+	return COMPARE((uintptr_t)((const struct hit *)first)->symbol,
+		       (uintptr_t)((const struct hit *)second)->symbol);
+}
+
+/* Sorted once, so that thousands of functions need not each go through all the stacks. */
+static FALLIBLE sort_hits(struct printer *printer, const struct table *table)
+{
+	const struct profile *profile = table->profile;
+
+	printer->hits.count = 0;
+	for (uint32_t event = 0; event < table->event_count; event++) {
+		vector_for_each(stack, &profile->stacks[table->first_event + event]) {
+			const struct symbol_match match =
+				profile->frames.items[(*stack)->words[STACK_LEAF]].match;
+
+			TRY(vector_push(&printer->hits, (struct hit){ match.symbol, match.offset,
+								      event, (*stack)->cost }));
+		}
+	}
+	vector_sort(&printer->hits, compare_hits);
+	return NULL;
+}
+
+static void charge(const struct printer *printer, const struct table *table,
+		   struct annotation *annotation)
+{
+	const struct hit *hits = printer->hits.items, *end = hits + printer->hits.count;
+	const struct hit *hit = bsearch(&(struct hit){ .symbol = annotation->symbol }, hits,
+					printer->hits.count, sizeof(*hits), compare_hits);
+
+	while (hit > hits && hit[-1].symbol == annotation->symbol)
+		hit--;
+	for (; hit < end && hit->symbol == annotation->symbol; hit++)
+		annotation_charge(annotation, hit->offset, hit->event, hit->cost);
+	memcpy(annotation->wholes, table->totals.items, table->event_count * sizeof(struct cost));
+	annotation_sum_up(annotation);
+}
+
+/* Takes over the error. */
+static FALLIBLE note_failure(struct printer *printer, const struct object *object,
+			     struct error *cause)
+{
+	AUTO(error) *error = cause;
+	const uint32_t key = object ? object_index(object) : UINT32_MAX;
+	uint32_t number;
+
+	if (error == &error_no_memory)
+		return error;
+	TRY(keys_intern(&printer->failed_objects, &key, sizeof(key), &number));
+	TRY(vector_reserve(&printer->failures, 1));
+	if (number == printer->failures.count)
+		printer->failures.items[printer->failures.count++] = TAKE(error);
+	return NULL;
+}
+
+static FALLIBLE print_function(struct printer *printer, const struct table *table,
+			       const struct frame *frame)
+{
+	const struct annotate_options *options = printer->options;
+	const struct annotation_request request = { frame->at.object, frame->match.symbol,
+						    table->first_event, table->event_count };
+	AUTO(annotation) *annotation = NULL;
+	struct error *error = annotation_create(printer->annotator, &request, &annotation);
+
+	if (error)
+		return note_failure(printer, request.object, error);
+	charge(printer, table, annotation);
+	if (printer->printed++ && options->is_brief)
+		text_add_char(&printer->out, '\n');
+	TRY(annotation_add_text(&printer->out, &(struct annotation_page){
+						       annotation, &options->style,
+						       text_string(&printer->events_name),
+						       options->is_brief, options->lists_lines }));
+	vector_for_each(remark, &annotation->remarks) {
+		const char *unused;
+
+		if (!options->style.no_source)
+			TRY(strings_intern(&printer->remarks, *remark, strlen(*remark), &unused));
+	}
+	return text_flush(&printer->out, printer->fd);
+}
+
+static FALLIBLE print_table(struct printer *printer, struct table *table)
+{
+	const struct function_choice *choice = printer->options->choice;
+
+	TRY(table_build(table));
+	TRY(sort_hits(printer, table));
+	printer->events_name.length = 0;
+	table_add_events_name(&printer->events_name, table, printer->events);
+	TRY(text_status(&printer->events_name));
+	vector_for_each(line, &table->lines) {
+		const struct table_row *row = line->row;
+		const struct frame *frame = row->level->histogram->rows.items[row->number].frame;
+
+		if (choice ? function_choice_has(choice, frame->match.symbol)
+			   : frame->match.symbol != NULL)
+			TRY(print_function(printer, table, frame));
+	}
+	return NULL;
+}
+
+static FALLIBLE conclude(struct printer *printer)
+{
+	const struct annotate_options *options = printer->options;
+	const size_t remarks = printer->remarks.all.count;
+
+	for (size_t i = 0; i < MIN(remarks, MOST_REMARKS); i++)
+		notice(options->notices, "%s", printer->remarks.all.items[i]);
+	if (remarks > MOST_REMARKS)
+		notice(options->notices,
+		       "there are %zu more such remarks; -s shows those of one function",
+		       remarks - MOST_REMARKS);
+	for (size_t i = !printer->printed; !options->skips_missing && i < printer->failures.count;
+	     i++) {
+		const struct error *failure = printer->failures.items[i];
+
+		notice(options->notices, "%s%s%s", failure->message, failure->hint ? "; " : "",
+		       failure->hint ?: "");
+	}
+	if (printer->printed)
+		return NULL;
+	if (printer->failures.count)
+		return TAKE(printer->failures.items[0]);
+	return error_set_hint(error_create("there is no function to annotate"),
+			      "it takes samples in code that has symbols, within the filters and "
+			      "--percent-limit; 'brisk report' shows where they fell");
+}
+
+struct error *annotate_print(const struct annotate_options *options, const struct profile *profile,
+			     const struct events *events, int output_fd)
+{
+	CLEANUP(printer_deinit)
+	struct printer printer = { .options = options, .events = events, .fd = output_fd };
+	struct report_options ranking = { .filter = options->filter,
+					  .grouping = options->grouping,
+					  .percent_limit = options->percent_limit,
+					  .workers = 1 };
+
+	TRY(columns_choose(&ranking.columns, &(struct column_request){ .sort = "dso,sym" }));
+	TRY(annotator_create(&options->annotator, &printer.annotator));
+	for (uint32_t first = 0, count; first < events->count; first += count) {
+		count = report_count_table_events(&ranking, events, first);
+
+		CLEANUP(table_deinit)
+		struct table table = { .options = &ranking,
+				       .profile = profile,
+				       .first_event = first,
+				       .event_count = count };
+
+		if (report_has_samples(profile, first, count))
+			TRY(print_table(&printer, &table));
+	}
+	return conclude(&printer);
+}
