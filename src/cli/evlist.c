@@ -55,7 +55,7 @@ static struct error *add_event(struct text *out, const struct evlist_settings *s
 
 static struct error *run(struct invocation *call)
 {
-	struct evlist_settings settings = { 0 };
+	struct evlist_settings settings = { .input.itrace.is_off = true };
 	AUTO_INPUT input = { .settings = &settings.input };
 	AUTO_TEXT out = { 0 };
 

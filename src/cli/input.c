@@ -10,6 +10,7 @@
 #include "views/dump.h"
 #include "views/header.h"
 #include "views/stack_quality.h"
+#include "views/trace_quality.h"
 
 #define SETTINGS input_settings
 
@@ -25,6 +26,12 @@ static struct error *set_jobs(void *field, const char *value)
 	TRY(option_set_u32(field, value));
 	return *jobs && *jobs <= MAX_THREADS ? NULL
 					     : error_create("it must be from 1 to %d", MAX_THREADS);
+}
+
+static struct error *set_itrace(void *field, const char *value)
+{
+	*(struct itrace_setting *)field = (struct itrace_setting){ value, !value };
+	return NULL;
 }
 
 const struct option_spec file_options[] = {
@@ -61,7 +68,12 @@ const struct option_spec sample_options[] = {
 		    "leave inlined calls out of stacks; --inline is the default"),
 	OPTION_FLAG(0, "full-source-path", full_source_paths,
 		    "show source files with their folders"),
-	OPTION_IMPLIED(0, "no-itrace", NULL, "decode no AUX area trace, as brisk does anyway"),
+	{ .name = "itrace",
+	  .value = "[LETTERS]",
+	  .set = set_itrace,
+	  .offset = offsetof(struct SETTINGS, itrace),
+	  .negatable = true,
+	  .help = "the events to make of Arm SPE: " SPE_LETTERS "; --no-itrace makes none" },
 	OPTIONS_END,
 };
 
@@ -131,9 +143,39 @@ static struct error *name_events(struct input *input)
 	return NULL;
 }
 
+static struct error *prepare_trace(struct input *input)
+{
+	const struct itrace_setting *itrace = &input->settings->itrace;
+	struct recording *recording = input->recording;
+
+	input->has_spe = recording->trace_info.size && spe_metadata_is_in(&recording->trace_info);
+	if (!input->has_spe)
+		return NULL;
+	input->spe.cpu_id = recording->features.cpu_id;
+	TRY(error_add_context(spe_metadata_decode(&recording->trace_info, &input->spe.metadata),
+			      "%s", recording->source.name));
+	if (itrace->is_off)
+		return NULL;
+	TRY(error_add_context(
+		spe_request_parse(itrace->letters ? itrace->letters : "", &input->spe.request),
+		"--itrace"));
+	return spe_synthesis_add_events(&input->spe, &recording->events);
+}
+
 bool input_has(const struct input *input, uint64_t sample_types)
 {
 	return input->recording->events.sample_types & sample_types;
+}
+
+static struct error *find_span_of_trace(const struct input *input, struct time_range *span)
+{
+	struct input_settings settings = { choose_path(input->settings), .force = true,
+					   .quiet = true, .jobs = 1, .itrace.letters = "i" };
+	AUTO_INPUT again = { .settings = &settings };
+	const struct consumer consumer = time_span_consumer(span);
+
+	TRY(input_open(&again));
+	return input_run(&again, &consumer);
 }
 
 static struct error *find_time_span(const struct input *input, struct time_range *span)
@@ -142,11 +184,13 @@ static struct error *find_time_span(const struct input *input, struct time_range
 	AUTO(recording) *again = NULL;
 
 	*span = (struct time_range){ features->first_sample_time, features->last_sample_time };
-	if (span->last && span->first <= span->last)
+	if (span->last && span->first <= span->last && !input->has_spe)
 		return NULL;
 	if (!recording_is_repeatable(input->recording))
 		return error_create(
 			"a pipe does not tell its length in advance; give times in seconds");
+	if (input->has_spe)
+		return find_span_of_trace(input, span);
 	TRY(recording_open(choose_path(input->settings), NULL, &again));
 	return time_span_measure(&again->source, span);
 }
@@ -183,6 +227,7 @@ struct error *input_open(struct input *input)
 
 	TRY(pmus_create_recorded(features, &input->pmus));
 	TRY(name_events(input));
+	TRY(prepare_trace(input));
 	TRY(prepare_filter(input));
 	settings->names.hostname = features->hostname;
 	settings->names.os_release = features->os_release;
@@ -201,6 +246,7 @@ void input_deinit(struct input *input)
 	machine_deinit(&input->machine);
 	objects_destroy(input->objects);
 	tracepoints_destroy(input->tracepoints);
+	spe_metadata_deinit(&input->spe.metadata);
 	pmus_destroy(input->pmus);
 	recording_destroy(input->recording);
 	filter_deinit(&input->settings->filter);
@@ -216,19 +262,26 @@ struct error *input_print_header(const struct input *input)
 	return text_flush(&out, STDOUT_FILENO);
 }
 
-struct error *input_run(struct input *input, const struct consumer *consumer)
+static struct error *run_pipeline(struct input *input, const struct consumer *consumer,
+				  bool wants_trace)
 {
 	/* Output that scrolls by on the terminal is progress enough, and would be garbled. */
 	const bool is_visible = consumer->flush && isatty(STDOUT_FILENO);
 	const struct pipeline_options options = {
 		.workers = input->workers,
 		.progress = input->notices && !is_visible ? terminal_show_progress : NULL,
+		.spe = input->has_spe && wants_trace ? &input->spe : NULL,
 	};
 	struct error *error = pipeline_run(&input->recording->source, &input->machine, consumer,
 					   &options, &input->tally);
 
 	terminal_clear_progress();
 	return error;
+}
+
+struct error *input_run(struct input *input, const struct consumer *consumer)
+{
+	return run_pipeline(input, consumer, !input->settings->itrace.is_off);
 }
 
 struct error *input_finish(struct input *input)
@@ -249,7 +302,9 @@ struct error *input_finish(struct input *input)
 		       tally->records[RECORD_THROTTLE] == 1 ? "" : "s");
 	stack_quality_explain(&tally->stacks, input->objects, &input->recording->events,
 			      input->notices);
-	if (tally->records[RECORD_AUXTRACE] || input_has(input, PERF_SAMPLE_AUX))
+	trace_quality_explain(&tally->trace, input->notices);
+	if ((tally->records[RECORD_AUXTRACE] && !input->has_spe) ||
+	    input_has(input, PERF_SAMPLE_AUX))
 		notice(input->notices, "skipped the AUX area trace, which brisk cannot decode");
 	if (tally->orphans)
 		notice(input->notices,
@@ -273,12 +328,12 @@ struct error *input_dump(struct input *input, bool shows_records)
 	if (filter_has_threads(filter) || filter_has_code(filter) || filter->cpus.count ||
 	    filter->times.count)
 		return error_create("-D and --stats cover the whole recording, and take no filter");
-	TRY(dump_create(&input->recording->source, &input->machine, shows_records, input->workers,
-			STDOUT_FILENO, &dump));
+	TRY(dump_create(&input->recording->source, &input->machine, &input->spe, shows_records,
+			input->workers, STDOUT_FILENO, &dump));
 
 	const struct consumer consumer = dump_consumer(dump);
 
-	TRY(input_run(input, &consumer));
+	TRY(run_pipeline(input, &consumer, shows_records));
 	TRY(dump_print_counts(dump, &input->tally));
 	return input_finish(input);
 }

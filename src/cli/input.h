@@ -8,6 +8,12 @@
 #include "profile/filter.h"
 #include "views/tracepoints.h"
 
+/* --itrace. A command that wants only some events presets the letters. */
+struct itrace_setting {
+	const char *letters; /* null for all events */
+	bool is_off;
+};
+
 struct input_settings {
 	const char *path;
 	bool force, quiet;
@@ -16,6 +22,7 @@ struct input_settings {
 	bool no_inlines, full_source_paths;
 	struct filter filter;
 	const char *times;
+	struct itrace_setting itrace;
 	bool show_header, only_header, full_header;
 };
 
@@ -30,6 +37,8 @@ struct input {
 	const struct notices *notices; /* null if quiet */
 	uint32_t workers;
 	struct recording *recording; /* in which every event has a name */
+	bool has_spe;
+	struct spe_synthesis spe; /* its events are among the recording's, unless --no-itrace */
 	struct pmus *pmus;
 	struct tracepoints *tracepoints; /* null until they are loaded */
 	struct objects *objects;

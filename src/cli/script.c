@@ -22,7 +22,7 @@ static const struct option_spec options[] = {
 	       "what to show, or with + and - what to add and remove; sw:, hw:, trace:, raw: or "
 	       "break: "
 	       "in front narrows it to those events. Fields: comm, pid, tid, cpu, misc, tod, time, "
-	       "period, event, trace, addr, data_src, weight, ins_lat, retire_lat, ip, sym, "
+	       "period, event, flags, trace, addr, data_src, weight, ins_lat, retire_lat, ip, sym, "
 	       "symoff, dso, "
 	       "dsoff, srcline, iregs, uregs, brstack, brstacksym, brstackoff, phys_addr, "
 	       "data_page_size, code_page_size"),
@@ -130,7 +130,7 @@ const struct command script_command = {
 		"--dlfilter --dump-unsorted-raw-trace --graph-function "
 		"--guest-code "
 		"--guestkallsyms --guestmodules --guestmount --guestvmlinux --insn-trace "
-		"--itrace --list-dlfilters --max-blocks --no-merge-callchains --per-event-dump "
+		"--list-dlfilters --max-blocks --no-merge-callchains --per-event-dump "
 		"--reltime "
 		"--show-kernel-path --show-on-off-events --show-text-poke-events --stitch-lbr "
 		"--stop-bt "

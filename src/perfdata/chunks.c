@@ -33,7 +33,7 @@ static struct error *start_unpacking(struct recording *recording, struct stream 
 						 " compressed bytes do not fit in a record "
 						 "of %" PRIu16,
 						 size, record->size));
-	*chunk = (struct chunk){ record->bytes, record->size, stream_origin(stream) };
+	*chunk = (struct chunk){ record->bytes, record->size, stream_origin(stream), false };
 	stream_consume(stream, record->size);
 	return NULL;
 }
@@ -54,11 +54,31 @@ static void take_records(struct recording *recording, struct stream *stream, str
 			if (is_compressed(record.type))
 				break;
 			recording->payload = record_payload_size(&record);
+			recording->payload_is_trace = record.type == RECORD_AUXTRACE;
 		}
 		end += record.size;
 	}
-	*chunk = (struct chunk){ window, end, stream_origin(stream) };
+	*chunk = (struct chunk){ window, end, stream_origin(stream), false };
 	stream_consume(stream, end);
+}
+
+/* What lies in a file is not even read. Leaves the chunk empty if the input has ended. */
+static struct error *take_trace(struct recording *recording, struct stream *stream,
+				struct chunk *chunk)
+{
+	bool is_whole;
+
+	*chunk = (struct chunk){ .size = stream->end - stream->offset,
+				 .origin = stream_origin(stream),
+				 .is_trace = true };
+	if (!stream->is_seekable) {
+		TRY(stream_fill(stream, 1));
+		chunk->bytes = stream_window(stream);
+		chunk->size = stream_available(stream);
+	}
+	chunk->size = MIN(chunk->size, recording->payload);
+	recording->payload -= chunk->size;
+	return stream_skip(stream, chunk->size, &is_whole);
 }
 
 /* Moves on to the next file. `is_whole` tells whether this one ended between records. */
@@ -97,6 +117,10 @@ static struct error *advance(struct recording *recording, struct stream *stream,
 		return NULL;
 	}
 
+	if (recording->payload && recording->payload_is_trace && recording->source.yields_traces)
+		TRY(take_trace(recording, stream, chunk));
+	if (chunk->size)
+		return NULL;
 	TRY(stream_skip(stream, recording->payload, &is_whole));
 	recording->payload = 0;
 	TRY(stream_fill(stream, RECORD_HEADER_SIZE));

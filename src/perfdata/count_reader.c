@@ -195,7 +195,7 @@ struct error *count_reader_next(struct count_reader *reader, bool *found)
 		TRY(origin_blame(chunk->origin, take_record(reader, &record)));
 		*found = record.type == RECORD_STAT_ROUND;
 		*chunk = (struct chunk){ chunk->bytes + record.size, chunk->size - record.size,
-					 origin_after(chunk->origin, record.size) };
+					 origin_after(chunk->origin, record.size), false };
 	}
 	return NULL;
 }

@@ -136,6 +136,35 @@ static struct error *read_features(const struct file *file, uint64_t bits, uint6
 	return NULL;
 }
 
+/* Only the PMUs that the kernel numbers as it finds them write traces. */
+static bool may_have_trace(const struct events *events)
+{
+	vector_for_each(event, events)
+		if ((*event)->attr.type >= PERF_TYPE_MAX)
+			return true;
+	return false;
+}
+
+/* Stops quietly at a cut or at damage, which reading the records will come to again. */
+static struct error *find_trace_info(struct recording *recording, struct stream *stream)
+{
+	for (;;) {
+		TRY(stream_fill(stream, RECORD_MAX_SIZE));
+		if (stream_available(stream) < RECORD_HEADER_SIZE)
+			return NULL;
+
+		const struct record record =
+			record_at(stream_window(stream), recording->source.swapped);
+
+		if (ends_preamble(record.type) || record.size < RECORD_HEADER_SIZE ||
+		    record.size > stream_available(stream))
+			return NULL;
+		if (record.type == RECORD_AUXTRACE_INFO)
+			return adopt_trace_info(recording, &record);
+		stream_consume(stream, record.size);
+	}
+}
+
 struct error *read_file_header(struct recording *recording)
 {
 	struct stream *stream = &recording->streams.items[0];
@@ -173,7 +202,12 @@ struct error *read_file_header(struct recording *recording)
 		       stream->path, file.size - data.offset, data.size);
 	else
 		TRY(read_features(&file, features, data.offset + data.size));
-	stream_select(stream, data.offset,
-		      recording->is_unfinished ? file.size : data.offset + data.size);
+
+	const uint64_t end = recording->is_unfinished ? file.size : data.offset + data.size;
+
+	stream_select(stream, data.offset, end);
+	if (may_have_trace(&recording->events))
+		TRY(find_trace_info(recording, stream));
+	stream_select(stream, data.offset, end);
 	return NULL;
 }

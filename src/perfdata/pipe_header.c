@@ -55,6 +55,8 @@ static struct error *learn(struct preamble *preamble, const struct record *recor
 		return add_event(&preamble->recording->events, body);
 	case RECORD_EVENT_UPDATE:
 		return update_event(&preamble->recording->events, body);
+	case RECORD_AUXTRACE_INFO:
+		return adopt_trace_info(preamble->recording, record);
 	case RECORD_TRACING_DATA:
 		preamble->features[FEATURE_TRACING_DATA] =
 			(struct section){ at + record->size, record_payload_size(record) };
@@ -72,7 +74,7 @@ static struct error *learn(struct preamble *preamble, const struct record *recor
 	}
 }
 
-static bool ends_preamble(uint32_t type)
+bool ends_preamble(uint32_t type)
 {
 	return type == RECORD_SAMPLE || type == RECORD_FINISHED_ROUND ||
 	       type == RECORD_FINISHED_INIT || type == RECORD_COMPRESSED ||

@@ -24,6 +24,15 @@ struct error *adopt_feature(struct recording *recording, enum feature feature, s
 	return NULL;
 }
 
+struct error *adopt_trace_info(struct recording *recording, const struct record *record)
+{
+	const uint8_t *copy = arena_copy(&recording->features.arena, record->bytes, record->size);
+
+	TRY(allocated(copy));
+	recording->trace_info = record_at(copy, record->swapped);
+	return NULL;
+}
+
 /* Takes the descriptor, even on failure. */
 static struct error *add_stream(struct recording *recording, const char *path, int descriptor)
 {
@@ -173,6 +182,7 @@ struct error *recording_open(const char *path, const struct notices *notices,
 	TRY(read_header(recording));
 	if (!recording->events.count)
 		return error_create("%s describes no events", recording->source.name);
+	recording->recorded_events = recording->events.count;
 	if (features_have(&recording->features, FEATURE_DIR_FORMAT) &&
 	    recording->streams.count == 1)
 		notice(notices, "%s is part of a directory, whose other files hold the samples",

@@ -10,13 +10,16 @@
 
 #include "perfdata/stream.h"
 #include "perfdata/unpacker.h"
+#include "records/record.h"
 
 struct recording {
 	struct source source;
 	struct events events;
+	size_t recorded_events; /* the others are made of its trace, by whoever decodes that */
 	struct features features;
-	bool is_pipe;	     /* in the pipe format, though perhaps stored in a file */
-	struct section data; /* as the file's header has it */
+	struct record trace_info; /* its RECORD_AUXTRACE_INFO; zeroed if it has none */
+	bool is_pipe;		  /* in the pipe format, though perhaps stored in a file */
+	struct section data;	  /* as the file's header has it */
 	time_t modified;
 	long modified_ns; /* past that second */
 	uid_t owner;
@@ -28,6 +31,7 @@ struct recording {
 	uint64_t finished_bytes;
 	bool is_unfinished; /* so that a ragged end is expected, and has been mentioned */
 	uint64_t payload;   /* bytes that follow the last record, uncounted by its header */
+	bool payload_is_trace;
 	struct unpacker unpacker;
 	struct origin packed_origin;
 };

@@ -1,6 +1,7 @@
 #include "pipeline/batch.h"
 
 #include "base/file.h"
+#include "pipeline/trace_reader.h"
 
 static bool holds_whole_records(const uint8_t *bytes, size_t size, bool swapped)
 {
@@ -30,8 +31,12 @@ struct error *run_read(const struct run *run, bool swapped, uint8_t *buffer)
 
 void run_destroy(struct run *run)
 {
-	if (run)
-		free(run->bytes);
+	if (!run)
+		return;
+	if (run->merge)
+		trace_reader_rest(&run->merge->reader);
+	free(run->merge);
+	free(run->bytes);
 	free(run);
 }
 

@@ -17,6 +17,10 @@ struct run {
 	int fd; /* to load it from, at `offset`; -1 if it has been in memory from the start */
 	uint64_t offset;
 	size_t merged; /* bytes that the merge has taken */
+
+	/* In place of all that, a run can be one buffer of a trace. */
+	struct trace_buffer *buffer;
+	struct trace_merge *merge; /* null until the merge comes to it */
 };
 
 /* A record that was copied into a batch, and what the sequencer found out about it. */
@@ -30,6 +34,7 @@ struct entry {
 	uint64_t id;
 	/* The RECORD_CALLCHAIN_DEFERRED that completes a sample follows it in the bytes. */
 	bool has_deferred_chain;
+	bool is_traced; /* the bytes are a struct traced, and nothing else here is set */
 };
 
 /* Either one run as it is, or records merged from many. */

@@ -81,7 +81,7 @@ static void *run(void *context)
 {
 	struct live_unwinder *unwinder = context;
 	const struct pipeline_options options = { 1 + threads_available() / CPUS_PER_WORKER, 0,
-						  NULL };
+						  NULL, NULL };
 	const struct consumer consumer = { .context = unwinder,
 					   .is_ordered = true,
 					   .wants_raw_samples = true,

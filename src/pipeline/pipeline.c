@@ -6,8 +6,6 @@
 #include "base/threads.h"
 #include "pipeline/worker.h"
 
-#define DEFAULT_BATCH_SIZE (128 * KIB)
-
 struct pipeline {
 	struct machine *machine;
 	const struct consumer *consumer;
@@ -159,7 +157,9 @@ static struct error *serve(void *context, uint32_t thread, size_t number)
 	CLEANUP(worker_deinit)
 	struct worker worker = { .number = (uint32_t)number,
 				 .consumer = pipeline->consumer,
-				 .timeline = pipeline->sequencer.timeline };
+				 .timeline = pipeline->sequencer.timeline,
+				 .sampler = { &pipeline->sequencer.traces, pipeline->consumer,
+					      (uint32_t)number } };
 
 	(void)thread;
 	unwinder_init(&worker.unwinder, pipeline->machine);
@@ -228,8 +228,7 @@ struct error *pipeline_run(struct source *source, struct machine *machine,
 	struct sequencer *sequencer = &pipeline.sequencer;
 
 	*tally = (struct tally){ 0 };
-	sequencer_init(sequencer, source, consumer,
-		       options->batch_size ? options->batch_size : DEFAULT_BATCH_SIZE, tally);
+	sequencer_init(sequencer, source, consumer, options, tally);
 	/* Runs become batches a round at a time, and the queue has to bridge the next round. */
 	pipeline.queue_limit = 2 * options->workers + (sequencer->merges ? 0 : 32);
 	TRY(threads_for_each(options->workers, options->workers, serve, &pipeline));
@@ -237,6 +236,8 @@ struct error *pipeline_run(struct source *source, struct machine *machine,
 	if (sequencer->damage.error)
 		damage_note(&pipeline.damage, sequencer->damage.position,
 			    TAKE(sequencer->damage.error));
+	tally->trace = traces_tally(&sequencer->traces);
+	tally->records[RECORD_SAMPLE] += tally->trace.samples;
 	tally->damage = TAKE(pipeline.damage.error);
 	return NULL;
 }

@@ -12,7 +12,10 @@
 
 #include "machine/machine.h"
 #include "records/source.h"
+#include "spe/synthesis.h"
 #include "unwind/stack_tally.h"
+
+struct trace_buffer;
 
 /* A record, and what the pipeline knows about it. */
 struct item {
@@ -27,8 +30,7 @@ struct consumer {
 	void *context;
 	/* Batches hold their records in time order, and are flushed in that order. */
 	bool is_ordered;
-	/* Samples come as they were recorded: not split by counter, nor joined with later stacks.
-	 */
+	/* Samples come as recorded: none is split by counter, joined or made of a trace. */
 	bool wants_raw_samples;
 	/* Stack copies are unwound into the callchains, and the tally says how the stacks end. */
 	bool wants_stacks;
@@ -38,6 +40,8 @@ struct consumer {
 	/* Optional: all other records. `decoded` is null for the recorder's own. */
 	struct error *(*record)(void *context, uint32_t worker, const struct item *item,
 				const struct sideband *decoded);
+	/* Optional, for an ordered consumer: the SPE buffer of the RECORD_AUXTRACE just before. */
+	struct error *(*trace)(void *context, uint32_t worker, const struct trace_buffer *buffer);
 	/* Optional: called after each batch, for one worker at a time. */
 	struct error *(*flush)(void *context, uint32_t worker);
 };
@@ -46,16 +50,26 @@ struct pipeline_options {
 	uint32_t workers;
 	size_t batch_size; /* in bytes of records; 0 for the default */
 	void (*progress)(uint64_t done, uint64_t total); /* optional */
+	const struct spe_synthesis *spe; /* how to decode the trace; null to skip it */
+};
+
+struct trace_tally {
+	uint64_t operations, samples;
+	uint64_t without_thread; /* operations */
+	struct spe_damage damage;
+	/* How often the kernel handed a buffer over, and with which flags. */
+	uint64_t handovers, truncated, partial, collided;
 };
 
 /* What went by. Zeroed means nothing. */
 struct tally {
-	uint64_t records[RECORD_TYPE_COUNT];
+	uint64_t records[RECORD_TYPE_COUNT]; /* with the samples that were made of a trace */
 	uint64_t unknown_records;
 	uint64_t orphans;      /* samples whose id belongs to no event */
 	uint64_t lost_records; /* as the ring's LOST records count them */
 	uint64_t lost_samples; /* as LOST_SAMPLES records do; recent recorders write both */
 	struct stack_tally stacks;
+	struct trace_tally trace;
 	/* The first bad record. All that could be read in spite of it has been delivered. */
 	struct error *damage;
 };

@@ -1,6 +1,9 @@
 #include "pipeline/sequencer.h"
 
+#include "pipeline/trace_reader.h"
 #include "records/features_decode.h"
+
+#define DEFAULT_BATCH_SIZE (128 * KIB)
 
 struct change {
 	struct item item;
@@ -31,7 +34,8 @@ void damage_note_short_record(struct damage *damage, const struct item *item)
 }
 
 void sequencer_init(struct sequencer *sequencer, struct source *source,
-		    const struct consumer *consumer, size_t batch_size, struct tally *tally)
+		    const struct consumer *consumer, const struct pipeline_options *options,
+		    struct tally *tally)
 {
 	const bool amends = !consumer->wants_raw_samples && amender_is_needed(source->events);
 	const bool has_times = source->events->items[0]->attr.sample_id_all &&
@@ -42,11 +46,14 @@ void sequencer_init(struct sequencer *sequencer, struct source *source,
 		.timeline = { source->events, source->swapped, has_times },
 		.tally = tally,
 		.next_jit_change = UINT64_MAX,
-		.batch_size = batch_size,
+		.batch_size = options->batch_size ? options->batch_size : DEFAULT_BATCH_SIZE,
 		.merges = consumer->is_ordered || amends,
 		.amends = amends,
 		.amender = { .events = source->events },
+		.traces = { options->spe, has_times, SPE_CLOCK_OF_TICKS },
+		.samples_traces = options->spe && !consumer->wants_raw_samples,
 	};
+	source->yields_traces = options->spe;
 }
 
 void sequencer_deinit(struct sequencer *sequencer)
@@ -58,6 +65,7 @@ void sequencer_deinit(struct sequencer *sequencer)
 	vector_deinit(&sequencer->changes);
 	vector_deinit(&sequencer->runs);
 	amender_deinit(&sequencer->amender);
+	traces_deinit(&sequencer->traces);
 	spill_deinit(&sequencer->spill);
 	error_destroy(sequencer->damage.error);
 }
@@ -92,7 +100,12 @@ static void count_loss(struct tally *tally, const struct item *item)
 static struct error *note_record(struct sequencer *sequencer, const struct item *item)
 {
 	const uint32_t type = item->record.type;
+	bool is_sound = true;
 
+	if (sequencer->traces.synthesis)
+		TRY(traces_note_record(&sequencer->traces, item, &is_sound));
+	if (!is_sound)
+		damage_note_short_record(&sequencer->damage, item);
 	if (record_type_name(type))
 		sequencer->tally->records[type]++;
 	else
@@ -120,6 +133,9 @@ static struct error *queue_run(struct sequencer *sequencer, const struct run *sc
 
 static void end_round(struct sequencer *sequencer)
 {
+	traces_end_round(&sequencer->traces, sequencer->newest);
+	if (!sequencer->timeline.has_times)
+		return;
 	if (sequencer->newest_at_mark)
 		sequencer->floor = MAX(sequencer->floor, sequencer->newest_at_mark + 1);
 	sequencer->newest_at_mark = MIN(sequencer->newest, UINT64_MAX - 2);
@@ -158,10 +174,26 @@ static struct error *scan_run(struct sequencer *sequencer, struct chunk *chunk)
 	sequencer->newest = MAX(sequencer->newest, last);
 	if (!sequencer->timeline.has_times)
 		sequencer->floor = sequencer->position;
-	else if (ends_round)
+	if (ends_round)
 		end_round(sequencer);
 	*chunk = (struct chunk){ chunk->bytes + run.size, chunk->size - run.size,
-				 origin_after(chunk->origin, run.size) };
+				 origin_after(chunk->origin, run.size), false };
+	return NULL;
+}
+
+/* A merge sees each buffer as the oldest run at first, and so finds out when it really starts. */
+static struct error *queue_traces(struct sequencer *sequencer)
+{
+	traces_end_round(&sequencer->traces, sequencer->newest);
+	TRY(traces_prepare(&sequencer->traces));
+	vector_for_each(buffer, &sequencer->traces.buffers) {
+		AUTO(run) *run = malloc(sizeof(*run));
+
+		TRY(allocated(run));
+		*run = (struct run){ .buffer = buffer };
+		TRY(heap_push(&sequencer->runs, (struct heap_entry){ 0, buffer->position, run }));
+		run = NULL;
+	}
 	return NULL;
 }
 
@@ -176,8 +208,10 @@ struct error *sequencer_read(struct sequencer *sequencer)
 		damage_note(&sequencer->damage, sequencer->position, error);
 	if (error || !chunk.size) {
 		sequencer->at_end = true;
-		return NULL;
+		return sequencer->samples_traces ? queue_traces(sequencer) : NULL;
 	}
+	if (chunk.is_trace)
+		return traces_add_bytes(&sequencer->traces, &chunk, &sequencer->spill);
 	while (chunk.size)
 		TRY(scan_run(sequencer, &chunk));
 	return NULL;
@@ -229,6 +263,9 @@ struct error *sequencer_apply_changes(struct sequencer *sequencer, struct machin
 
 bool sequencer_has_batch(const struct sequencer *sequencer)
 {
+	/* Any buffer still to come may hold operations from before the oldest run. */
+	if (sequencer->merges && sequencer->traces.synthesis && !sequencer->at_end)
+		return false;
 	return is_due(sequencer, &sequencer->runs);
 }
 
@@ -240,6 +277,33 @@ static struct run *pop_run(struct sequencer *sequencer)
 	return run;
 }
 
+/* Moves the next operation of the oldest run, which is a buffer, to the batch. */
+static struct error *merge_operation(struct sequencer *sequencer, struct batch *batch)
+{
+	struct run *run = sequencer->runs.items[0].item;
+	const bool is_new = !run->merge;
+	size_t count;
+
+	if (is_new) {
+		TRY(allocated(run->merge = malloc(sizeof(*run->merge))));
+		trace_reader_init(&run->merge->reader, &sequencer->traces, run->buffer);
+	} else {
+		TRY(vector_push(&batch->entries,
+				(struct entry){ .at = batch->bytes.length, .is_traced = true }));
+		text_add_bytes(&batch->bytes, &run->merge->next, sizeof(run->merge->next));
+		TRY(text_status(&batch->bytes));
+	}
+	TRY(trace_reader_read(&run->merge->reader, &run->merge->next, 1, &count));
+	if (is_new) /* its turn may be far off */
+		trace_reader_rest(&run->merge->reader);
+	if (count)
+		heap_update_least(&sequencer->runs, run->merge->next.moment.time,
+				  run->merge->next.moment.position);
+	else
+		run_destroy(pop_run(sequencer));
+	return NULL;
+}
+
 /* Moves records from the oldest run to the batch, for as long as it stays the oldest. */
 static struct error *merge_from_oldest(struct sequencer *sequencer, struct batch *batch)
 {
@@ -248,6 +312,8 @@ static struct error *merge_from_oldest(struct sequencer *sequencer, struct batch
 	struct entry *entry;
 	struct item item;
 
+	if (run->buffer)
+		return merge_operation(sequencer, batch);
 	if (!run->bytes) {
 		TRY(allocated(run->bytes = malloc(run->size)));
 		TRY(run_read(run, sequencer->timeline.swapped, run->bytes));

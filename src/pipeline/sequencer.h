@@ -15,7 +15,7 @@
 
 #include "base/heap.h"
 #include "pipeline/amender.h"
-#include "pipeline/spill.h"
+#include "pipeline/traces.h"
 
 /* The first bad record, by its position in the input. */
 struct damage {
@@ -37,6 +37,8 @@ struct sequencer {
 	uint64_t next_jit_change;
 	struct amender amender;
 	struct spill spill;
+	struct traces traces;
+	bool samples_traces;
 
 	uint64_t position;	 /* bytes of records seen */
 	uint64_t newest;	 /* time seen */
@@ -50,7 +52,8 @@ struct sequencer {
 };
 
 void sequencer_init(struct sequencer *sequencer, struct source *source,
-		    const struct consumer *consumer, size_t batch_size, struct tally *tally);
+		    const struct consumer *consumer, const struct pipeline_options *options,
+		    struct tally *tally);
 void sequencer_deinit(struct sequencer *sequencer);
 
 /* The steps, in falling priority. Each is to be taken only if none before it is due. */

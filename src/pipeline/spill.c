@@ -17,14 +17,17 @@ static struct error *open_file(struct spill *spill)
 			       : error_from_errno(errno, "cannot create a file in %s", folder);
 }
 
-static struct error *write_run(struct spill *spill, struct run *run, const uint8_t *bytes)
+struct error *spill_write(struct spill *spill, const uint8_t *bytes, size_t size, int *fd,
+			  uint64_t *offset)
 {
-	if (!spill->has_file)
-		TRY(open_file(spill));
-	run->fd = spill->fd;
-	run->offset = spill->file_size;
-	spill->file_size += run->size;
-	return file_write_at(run->fd, bytes, run->size, run->offset, "a temporary file");
+	struct error *error = spill->has_file ? NULL : open_file(spill);
+
+	*fd = spill->fd;
+	*offset = spill->file_size;
+	spill->file_size += size;
+	return error_set_hint(error ? error
+				    : file_write_at(*fd, bytes, size, *offset, "a temporary file"),
+			      "the records need room to be sorted; TMPDIR names the folder");
 }
 
 struct error *spill_keep(struct spill *spill, struct run *run, const uint8_t *bytes)
@@ -34,9 +37,7 @@ struct error *spill_keep(struct spill *spill, struct run *run, const uint8_t *by
 	if (run->fd >= 0)
 		return NULL;
 	if (spill->in_memory > MOST_IN_MEMORY)
-		return error_set_hint(
-			write_run(spill, run, bytes),
-			"the records need room to be sorted; TMPDIR names the folder");
+		return spill_write(spill, bytes, run->size, &run->fd, &run->offset);
 	TRY(allocated(run->bytes = malloc(run->size)));
 	memcpy(run->bytes, bytes, run->size);
 	spill->in_memory += run->size;

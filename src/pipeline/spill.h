@@ -15,6 +15,9 @@ struct spill {
 
 /* Makes sure that the run's bytes can be had later. */
 FALLIBLE spill_keep(struct spill *spill, struct run *run, const uint8_t *bytes);
+/* Appends to the file, and tells where the bytes are. */
+FALLIBLE spill_write(struct spill *spill, const uint8_t *bytes, size_t size, int *fd,
+		     uint64_t *offset);
 /* The run no longer waits. */
 void spill_release(struct spill *spill, const struct run *run);
 void spill_deinit(struct spill *spill);

@@ -24,13 +24,25 @@ static struct error *join_deferred_chain(struct worker *worker, const struct ite
 	return NULL;
 }
 
+static struct error *deliver_recorders_own(struct worker *worker, const struct item *item)
+{
+	const struct consumer *consumer = worker->consumer;
+	const struct traces *traces = worker->sampler.traces;
+
+	TRY(consumer->record(consumer->context, worker->number, item, NULL));
+	if (item->record.type != RECORD_AUXTRACE || !consumer->trace || !traces->synthesis)
+		return NULL;
+	return consumer->trace(consumer->context, worker->number,
+			       traces_find(traces, item->moment.position));
+}
+
 static struct error *deliver_other(struct worker *worker, const struct item *item)
 {
 	const struct consumer *consumer = worker->consumer;
 	struct sideband decoded;
 
 	if (!item->event)
-		return consumer->record(consumer->context, worker->number, item, NULL);
+		return deliver_recorders_own(worker, item);
 	if (sideband_decode(&item->record, &item->event->attr, &decoded))
 		return consumer->record(consumer->context, worker->number, item, &decoded);
 	damage_note_short_record(&worker->damage, item);
@@ -76,6 +88,8 @@ static struct error *process_run(struct worker *worker, const struct run *run)
 	const uint8_t *bytes = run->bytes;
 	struct item item;
 
+	if (run->buffer)
+		return trace_sampler_deliver_buffer(&worker->sampler, run->buffer);
 	if (!bytes) {
 		TRY(vector_reserve(&worker->run_bytes, run->size));
 		TRY(run_read(run, worker->timeline.swapped, worker->run_bytes.items));
@@ -94,6 +108,15 @@ struct error *worker_process(struct worker *worker, const struct batch *batch)
 		return process_run(worker, batch->run);
 	vector_for_each(entry, &batch->entries) {
 		const uint8_t *bytes = (const uint8_t *)batch->bytes.chars + entry->at;
+
+		if (entry->is_traced) {
+			struct traced traced;
+
+			TRY(trace_sampler_deliver(&worker->sampler,
+						  memcpy(&traced, bytes, sizeof(traced))));
+			continue;
+		}
+
 		const struct item item = { record_at(bytes, worker->timeline.swapped), entry->event,
 					   entry->moment, entry->origin };
 

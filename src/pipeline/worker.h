@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/sequencer.h"
+#include "pipeline/trace_samples.h"
 #include "unwind/unwinder.h"
 
 struct worker {
@@ -12,6 +13,7 @@ struct worker {
 	VECTOR(uint8_t) run_bytes;
 	VECTOR(uint64_t) callchain;
 	struct unwinder unwinder;
+	struct trace_sampler sampler;
 };
 
 FALLIBLE worker_process(struct worker *worker, const struct batch *batch);

@@ -2,6 +2,14 @@
 
 #include "records/record.h"
 
+static void include(struct time_range *span, uint64_t time)
+{
+	if (time) {
+		span->first = span->first ? MIN(span->first, time) : time;
+		span->last = MAX(span->last, time);
+	}
+}
+
 static void widen(struct time_range *span, const struct source *source, const struct chunk *chunk)
 {
 	struct record record;
@@ -11,12 +19,8 @@ static void widen(struct time_range *span, const struct source *source, const st
 
 		const struct event *event =
 			record.type == RECORD_SAMPLE ? record_event(&record, source->events) : NULL;
-		const uint64_t time = event ? record_time(&record, event) : 0;
 
-		if (time) {
-			span->first = span->first ? MIN(span->first, time) : time;
-			span->last = MAX(span->last, time);
-		}
+		include(span, event ? record_time(&record, event) : 0);
 	}
 }
 
@@ -33,4 +37,19 @@ struct error *time_span_measure(struct source *source, struct time_range *span)
 			return NULL;
 		widen(span, source, &chunk);
 	}
+}
+
+static struct error *include_sample(void *span, uint32_t worker, const struct item *item,
+				    const struct sample *sample)
+{
+	(void)worker;
+	(void)item;
+	include(span, sample->id.time);
+	return NULL;
+}
+
+struct consumer time_span_consumer(struct time_range *span)
+{
+	*span = (struct time_range){ 0 };
+	return (struct consumer){ .context = span, .sample = include_sample };
 }

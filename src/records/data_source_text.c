@@ -51,7 +51,8 @@ void data_source_add_level(struct text *out, const struct data_source *source)
 					     "" };
 
 	const char *name = numbered[source->level_number];
-	const char *outcome = data_source_is_miss(source) ? "miss" : "hit";
+	const bool is_hit = source->level_flags & PERF_MEM_LVL_HIT;
+	const char *outcome = data_source_is_miss(source) ? "miss" : is_hit ? "hit" : "";
 	const size_t start = out->length;
 
 	if (name)

@@ -24,7 +24,7 @@ struct event {
 	const char *unit; /* may be null */
 	double scale;
 	bool unwinds_live;    /* while recording: its stack copies are not for the file */
-	bool writes_trace;    /* while recording: its samples are in an AUX ring */
+	bool writes_trace;    /* in place of samples, into an AUX ring */
 	VECTOR(uint64_t) ids; /* one for each descriptor that the recorder opened */
 
 	/* A group's members follow its leader in the list. */

@@ -40,6 +40,7 @@ struct sample_details {
 	uint64_t data_source, transaction, physical_address, cgroup;
 	uint64_t data_page_size, code_page_size;
 	struct bytes aux;
+	const struct spe_operation *operation; /* all that Arm SPE told, in a sample made of that */
 };
 
 struct sample {

@@ -11,11 +11,15 @@ struct origin {
 	bool is_unpacked;
 };
 
-/* Whole records, each at least a header long. They stay valid until the next chunk is asked for. */
+/*
+ * Whole records, each at least a header long, or else more of the trace that follows the last
+ * RECORD_AUXTRACE. They stay valid until the next chunk is asked for.
+ */
 struct chunk {
 	const uint8_t *bytes;
 	size_t size; /* 0 at the end */
 	struct origin origin;
+	bool is_trace; /* then the bytes are null if they can be read from the origin */
 };
 
 struct source {
@@ -23,6 +27,7 @@ struct source {
 	const struct events *events; /* at least one */
 	const struct features *features;
 	bool swapped;
+	bool yields_traces;		  /* set by a reader that wants them */
 	uint64_t bytes_read, bytes_total; /* the total is 0 if it is not known */
 	struct error *(*next)(struct source *source, struct chunk *chunk);
 };

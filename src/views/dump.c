@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "base/file.h"
 #include "base/threads.h"
 #include "profile/filter.h"
 #include "views/dump_details.h"
+#include "views/dump_trace.h"
 #include "views/sideband_text.h"
 
 enum {
@@ -15,14 +17,22 @@ struct event_counts {
 	uint64_t samples, lost;
 };
 
+/* A buffer's packets are printed by the flush, after so much of the text. */
+struct pending_trace {
+	size_t at;
+	const struct trace_buffer *buffer;
+};
+
 struct dumper {
 	PER_THREAD struct text out;
+	VECTOR(struct pending_trace) traces;
 	struct event_counts *counts; /* by event */
 };
 
 struct dump {
 	const struct source *source;
 	const struct machine *machine;
+	const struct spe_synthesis *spe;
 	bool shows_records;
 	int output_fd;
 	uint32_t workers;
@@ -30,12 +40,13 @@ struct dump {
 };
 
 struct error *dump_create(const struct source *source, const struct machine *machine,
-			  bool shows_records, uint32_t workers, int output_fd, struct dump **result)
+			  const struct spe_synthesis *spe, bool shows_records, uint32_t workers,
+			  int output_fd, struct dump **result)
 {
 	AUTO(dump) *dump = malloc(sizeof(*dump));
 
 	TRY(allocated(dump));
-	*dump = (struct dump){ source, machine, shows_records, output_fd, 0, NULL };
+	*dump = (struct dump){ source, machine, spe, shows_records, output_fd, 0, NULL };
 	TRY(allocated(dump->dumpers = threads_allocate(workers, sizeof(*dump->dumpers))));
 	for (; dump->workers < workers; dump->workers++)
 		TRY(allocated(dump->dumpers[dump->workers].counts =
@@ -50,6 +61,7 @@ void dump_destroy(struct dump *dump)
 		return;
 	for (uint32_t i = 0; i < dump->workers; i++) {
 		text_deinit(&dump->dumpers[i].out);
+		vector_deinit(&dump->dumpers[i].traces);
 		free(dump->dumpers[i].counts);
 	}
 	free(dump->dumpers);
@@ -137,16 +149,36 @@ static struct error *dump_record(void *context, uint32_t worker, const struct it
 		sideband_add_text(&dumper->out, record);
 	else
 		dump_add_user_record(&dumper->out, &item->record);
+	dump_add_trace_metadata(&dumper->out, &item->record);
 	if (record && record->type == RECORD_CALLCHAIN_DEFERRED)
 		dump_add_callchain(&dumper->out, record->deferred.callchain);
 	return NULL;
 }
 
+static struct error *dump_trace(void *context, uint32_t worker, const struct trace_buffer *buffer)
+{
+	struct dumper *dumper = &((struct dump *)context)->dumpers[worker];
+
+	return vector_push(&dumper->traces, (struct pending_trace){ dumper->out.length, buffer });
+}
+
 static struct error *flush(void *context, uint32_t worker)
 {
 	struct dump *dump = context;
+	struct dumper *dumper = &dump->dumpers[worker];
+	struct text *out = &dumper->out;
+	size_t done = 0;
 
-	return text_flush(&dump->dumpers[worker].out, dump->output_fd);
+	TRY(text_status(out));
+	vector_for_each(trace, &dumper->traces) {
+		TRY(file_write(dump->output_fd, out->chars + done, trace->at - done, "the output"));
+		TRY(dump_print_trace(dump->spe, trace->buffer, dump->output_fd));
+		done = trace->at;
+	}
+	if (done)
+		memmove(out->chars, out->chars + done, out->length -= done);
+	dumper->traces.count = 0;
+	return text_flush(out, dump->output_fd);
 }
 
 struct consumer dump_consumer(struct dump *dump)
@@ -156,6 +188,7 @@ struct consumer dump_consumer(struct dump *dump)
 				  .wants_raw_samples = dump->shows_records,
 				  .sample = dump_sample,
 				  .record = dump_record,
+				  .trace = dump->shows_records ? dump_trace : NULL,
 				  .flush = dump->shows_records ? flush : NULL };
 }
 
@@ -177,7 +210,11 @@ struct error *dump_print_counts(struct dump *dump, const struct tally *tally)
 
 	for (uint32_t type = 0; type < RECORD_TYPE_COUNT; type++)
 		total += tally->records[type];
-	text_add(&out, "\nAggregated stats:\n");
+	text_printf(&out, "\nAggregated stats:%s\n",
+		    dump->shows_records && tally->records[RECORD_AUXTRACE_INFO]
+			    ? " (excludes AUX area (e.g. instruction trace) decoded / synthesized "
+			      "events)"
+			    : "");
 	add_count(&out, "TOTAL", total, 0);
 	for (uint32_t type = 0; type < RECORD_TYPE_COUNT; type++)
 		add_count(&out, record_type_name(type), tally->records[type], total);

@@ -6,8 +6,9 @@
 struct dump;
 
 /* With `shows_records` unset, it only counts. */
-FALLIBLE dump_create(const struct source *source, const struct machine *machine, bool shows_records,
-		     uint32_t workers, int output_fd, struct dump **dump);
+FALLIBLE dump_create(const struct source *source, const struct machine *machine,
+		     const struct spe_synthesis *spe, bool shows_records, uint32_t workers,
+		     int output_fd, struct dump **dump);
 void dump_destroy(struct dump *dump);
 DEFINE_AUTO(dump)
 

@@ -8,6 +8,7 @@ struct page {
 	struct text *out;
 	const struct features *features;
 	const struct events *events;
+	size_t recorded_events;
 	struct pmus *pmus;
 };
 
@@ -46,8 +47,8 @@ static void add_command_line(const struct page *page)
 
 static struct error *add_events(const struct page *page)
 {
-	vector_for_each(entry, page->events) {
-		const struct event *event = *entry;
+	for (size_t number = 0; number < page->recorded_events; number++) {
+		const struct event *event = page->events->items[number];
 		const size_t line = begin_line(page);
 
 		text_printf(page->out, "event : name = %s, ", event->name);
@@ -325,8 +326,8 @@ struct error *header_add_text(struct text *out, const struct recording *recordin
 {
 	const uint64_t lengthy = BIT(FEATURE_CPU_TOPOLOGY) | BIT(FEATURE_NUMA_TOPOLOGY) |
 				 BIT(FEATURE_CACHE) | BIT(FEATURE_HYBRID_TOPOLOGY);
-	const struct page *page =
-		&(struct page){ out, &recording->features, &recording->events, pmus };
+	const struct page *page = &(struct page){ out, &recording->features, &recording->events,
+						  recording->recorded_events, pmus };
 	char date[64];
 
 	LINE(page, "========");

@@ -25,6 +25,7 @@ static const struct {
 	[FIELD_TIME] = { "time", PERF_SAMPLE_TIME, "TIME", "-T" },
 	[FIELD_PERIOD] = { "period" },
 	[FIELD_EVENT] = { "event" },
+	[FIELD_FLAGS] = { "flags" },
 	[FIELD_TRACE] = { "trace" },
 	[FIELD_ADDR] = { "addr", PERF_SAMPLE_ADDR, "ADDR", "-d" },
 	[FIELD_DATA_SRC] = { "data_src", PERF_SAMPLE_DATA_SRC, "DATA_SRC", "-d" },
@@ -50,9 +51,10 @@ static const struct {
 };
 
 static const char *const lacking_fields[] = {
-	"bpf-output",  "brcntr", "brstackdisasm", "brstackinsn", "brstackinsnlen", "callindent",
-	"cgroup",      "disasm", "flags",	  "insn",	 "insnlen",	   "ipc",
-	"machine_pid", "metric", "srccode",	  "synth",	 "vcpu",
+	"bpf-output",	  "brcntr",	"brstackdisasm", "brstackinsn",
+	"brstackinsnlen", "callindent", "cgroup",	 "disasm",
+	"insn",		  "insnlen",	"ipc",		 "machine_pid",
+	"metric",	  "srccode",	"synth",	 "vcpu",
 };
 
 static const char *const kind_names[KIND_OTHER] = { "hw", "sw", "trace", "raw", "break" };
@@ -201,7 +203,7 @@ struct error *field_choices_resolve(const struct field_choices *choices, const s
 	if (*chosen & BIT(FIELD_DSOFF))
 		*chosen |= BIT(FIELD_DSO);
 	TRY(check_needs(*chosen, choice->added));
-	if (attr_is_dummy(&event->attr))
+	if (attr_is_dummy(&event->attr) || event->writes_trace)
 		return NULL;
 	for (enum script_field field = 0; field < FIELD_COUNT; field++) {
 		if (!(*chosen & BIT(field)) || !fields[field].needs ||

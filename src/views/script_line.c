@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "records/data_source_text.h"
+#include "spe/operation.h"
 #include "views/script_branches.h"
 
 #define HAS(field) (fields & BIT(field))
@@ -120,6 +121,41 @@ static struct error *add_data_source(struct printer *printer, uint64_t source)
 			   (struct ragged_field){ out->length, out->length - start });
 }
 
+static const char *name_of_branch(const struct branch *branch)
+{
+	switch (branch->type) {
+	case BRANCH_CONDITIONAL:
+		return "jcc";
+	case BRANCH_CALL:
+	case BRANCH_CONDITIONAL_CALL:
+		return "call";
+	case BRANCH_RETURN:
+	case BRANCH_CONDITIONAL_RETURN:
+		return "return";
+	default:
+		return "jmp";
+	}
+}
+
+/* Blank but for the branches of a trace: "jcc/miss,not_taken/". */
+static void add_flags(struct text *out, const struct spe_operation *operation)
+{
+	static const char *const outcomes[2][2] = { { "", "/not_taken/" },
+						    { "/miss/", "/miss,not_taken/" } };
+	const size_t start = out->length;
+
+	if (operation && operation->class == SPE_CLASS_BRANCH) {
+		const struct branch branch = spe_branch(operation);
+
+		text_add(out, "  ");
+		text_add(out, name_of_branch(&branch));
+		text_add(out, outcomes[branch.mispredicted][branch.not_taken]);
+		text_add(out, branch.in_transaction ? " (x)" : "");
+	}
+	text_pad_from(out, start, -23);
+	text_add_char(out, ' ');
+}
+
 static void add_registers(struct printer *printer, const struct registers *registers)
 {
 	uint64_t mask = registers->mask;
@@ -159,6 +195,8 @@ static struct error *add_fields_before_code(struct printer *printer,
 	const uint64_t fields = style->fields;
 	struct text *out = &printer->out;
 
+	if (HAS(FIELD_FLAGS))
+		add_flags(out, details->operation);
 	if (HAS(FIELD_TRACE))
 		tracepoints_add_fields(printer->input->tracepoints, item->event, sample,
 				       printer->input->machine, scene, out);

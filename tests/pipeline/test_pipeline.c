@@ -80,7 +80,7 @@ static struct error *next_chunk(struct source *source, struct chunk *chunk)
 	struct script *script = (struct script *)source;
 	const uint8_t *bytes = (const uint8_t *)script->bytes.chars + script->next;
 
-	*chunk = (struct chunk){ bytes, 0, { "script", script->next, -1, false } };
+	*chunk = (struct chunk){ bytes, 0, { "script", script->next, -1, false }, false };
 	for (uint64_t left = 1 + random_below(&script->seed, 200);
 	     left && script->next + chunk->size < script->bytes.length; left--)
 		chunk->size += record_at(bytes + chunk->size, false).size;

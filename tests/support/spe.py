@@ -96,6 +96,18 @@ class Recording(perfdata.Recording):
         self.records[-1] += data
         self.offsets[cpu, tid] += len(data)
 
+    def write(self, path="perf.data", **options):
+        """perf merges buffers by time only if the header has an index of them."""
+        offset, places = 104 + len(self.events) * (8 + self.attr_size + 16), []
+        for record in self.records:
+            if record.startswith(self.pack("I", 71)):
+                places += [offset, 48]
+            offset += len(record)
+        self.features[18] = self.words(len(places) // 2, *places)
+        super().write(path, **options)
+        del self.features[18]
+        return path
+
     def on_cpu(self, type, body, misc, pid, tid, time, cpu, event=1):
         trailer = self.pack("ii", pid, tid)
         if "time" in self.events[0].fields:
