@@ -3,9 +3,10 @@
 #include "machine/callchain.h"
 
 static struct error *number_context(struct collector *collector, const struct profile_query *query,
-				    const struct item *item, const struct sample_id *id,
+				    const struct item *item, const struct sample *sample,
 				    const char *comm, uint32_t *number)
 {
+	const struct sample_id *id = &sample->id;
 	const uint32_t needs = query->needs;
 	/* A thread without a name is remembered, for it may get one later. */
 	const bool needs_tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm);
@@ -16,6 +17,7 @@ static struct error *number_context(struct collector *collector, const struct pr
 		.pid = needs & NEEDS_PID ? id->pid : 0,
 		.tid = needs_tid ? id->tid : 0,
 		.cpu = needs & NEEDS_CPU ? id->cpu : 0,
+		.is_cut = needs & NEEDS_CUTS && sample->stack_end != STACK_WHOLE,
 	};
 
 	if (!keys_count(&collector->contexts) ||
@@ -76,12 +78,16 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 	struct chain_walk walk = chain_walk_begin(sample->callchain, item->event, scene);
 	size_t depth = 0;
 
-	TRY(number_context(collector, query, item, &sample->id, scene->comm, &key[STACK_CONTEXT]));
+	TRY(number_context(collector, query, item, sample, scene->comm, &key[STACK_CONTEXT]));
 	TRY(number_frame(collector, machine, sampled_address(&item->record, sample, scene),
 			 &key[STACK_LEAF]));
 	while (depth < limit && chain_walk_next(&walk))
 		TRY(number_frame(collector, machine, walk.frame, &key[STACK_CALLCHAIN + depth++]));
-	return sums_add(&collector->stacks, key, STACK_CALLCHAIN + depth, cost);
+	TRY(sums_add(&collector->stacks, key, STACK_CALLCHAIN + depth, cost));
+	if (!(query->needs & NEEDS_BEATS))
+		return NULL;
+	return beats_add(&collector->beats, (struct beat){ sample->id.time, cost.period, 1,
+							   collector->stacks.last_place });
 }
 
 void collector_deinit(struct collector *collector)
@@ -89,6 +95,7 @@ void collector_deinit(struct collector *collector)
 	keys_deinit(&collector->contexts);
 	vector_deinit(&collector->frames);
 	sums_deinit(&collector->stacks);
+	vector_deinit(&collector->beats);
 	free(collector->totals);
 	locator_forget(&collector->locator);
 	vector_deinit(&collector->key);

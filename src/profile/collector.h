@@ -3,12 +3,14 @@
 
 #include "base/threads.h"
 #include "machine/locator.h"
+#include "profile/beats.h"
 #include "profile/profile.h"
 
 struct collector {
 	PER_THREAD struct keys contexts;
 	VECTOR(struct frame) frames;
 	struct sums stacks;
+	struct beats beats;
 	struct cost *totals; /* by event */
 
 	struct context last_context; /* samples of one thread come in long runs */

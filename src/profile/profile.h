@@ -24,6 +24,10 @@ enum profile_need {
 	/* These cost time instead. */
 	NEEDS_LINES = 1 << 6,
 	NEEDS_INLINES = 1 << 7,
+	/* Whether stacks are cut, which keeps them apart; and when they were hit, which does not.
+	 */
+	NEEDS_CUTS = 1 << 8,
+	NEEDS_BEATS = 1 << 9,
 };
 
 struct profile_query {
@@ -39,6 +43,7 @@ struct context {
 	const char *comm; /* interned */
 	uint64_t time;
 	uint32_t event, pid, tid, cpu;
+	uint64_t is_cut; /* so wide because a context is a key, which has no padding */
 };
 
 /* A stack is a struct sum with these words. */
@@ -66,7 +71,7 @@ struct profile {
 	struct expansion *expansions; /* by the frames that stacks name; null without inlines */
 	struct stack_list *stacks;    /* by event; one stack may be there once for each worker */
 
-	/* The rest is for profile.c and naming.c alone. */
+	/* The rest is for this folder alone. */
 	struct profile_query query;
 	size_t events;
 	uint32_t workers;

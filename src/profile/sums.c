@@ -29,12 +29,14 @@ struct error *sums_add(struct sums *sums, const uint32_t *words, size_t length, 
 		sum = (struct sum *)&sums->pool.items[place];
 		if (likely(has_key(sum, words, length))) {
 			cost_add(&sum->cost, cost);
+			sums->last_place = place;
 			return NULL;
 		}
 	}
 	TRY(vector_reserve(&sums->pool, sum_size_in_pool(length)));
 	TRY(index_add(&sums->index, hash, sums->pool.count));
 	sum = (struct sum *)&sums->pool.items[sums->pool.count];
+	sums->last_place = (uint32_t)sums->pool.count;
 	sums->pool.count += sum_size_in_pool(length);
 	sum->cost = cost;
 	sum->length = (uint32_t)length;

@@ -31,7 +31,8 @@ struct sum {
 
 struct sums {
 	VECTOR(uint64_t) pool;
-	struct index index; /* of places in the pool */
+	struct index index;  /* of places in the pool */
+	uint32_t last_place; /* of the sum that was last added to */
 };
 
 FALLIBLE sums_add(struct sums *sums, const uint32_t *words, size_t length, struct cost cost);
@@ -44,12 +45,15 @@ static inline size_t sum_size_in_pool(size_t length)
 	return (offsetof(struct sum, words) + length * sizeof(uint32_t) + 7) / sizeof(uint64_t);
 }
 
+static inline size_t sums_place_of(const struct sums *sums, const struct sum *sum)
+{
+	return (size_t)((const uint64_t *)sum - sums->pool.items);
+}
+
 /* The first sum if `sum` is null, and null after the last. Valid until the next is added. */
 static inline struct sum *sums_next(const struct sums *sums, const struct sum *sum)
 {
-	const size_t place = sum ? (size_t)((const uint64_t *)sum - sums->pool.items) +
-					     sum_size_in_pool(sum->length)
-				 : 0;
+	const size_t place = sum ? sums_place_of(sums, sum) + sum_size_in_pool(sum->length) : 0;
 
 	return place < sums->pool.count ? (struct sum *)&sums->pool.items[place] : NULL;
 }
