@@ -12,6 +12,7 @@ struct planner {
 	struct counters *counters;
 	uint64_t max_frequency;
 	bool frequency_lowered, has_trace;
+	bool is_timeless; /* by default: perf cannot read a thread's own trace if there are times */
 };
 
 static bool chosen(enum choice choice, bool by_default)
@@ -119,7 +120,8 @@ static void set_fields(const struct planner *planner, const struct request *requ
 	const bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | sampling->fields;
-	if (terms_have(terms, TERM_TIME) ? terms->time : chosen(sampling->with_time, true))
+	if (terms_have(terms, TERM_TIME) ? terms->time
+					 : chosen(sampling->with_time, !planner->is_timeless))
 		attr->sample_type |= PERF_SAMPLE_TIME;
 	if (chosen(sampling->with_period, attr->freq || is_tracepoint) &&
 	    !period_field_defeats_period(attr))
@@ -311,6 +313,8 @@ struct error *sampling_plan(const struct sampling *sampling, const struct reques
 	struct planner planner = { sampling, scope, counters, .max_frequency = (uint64_t)limit };
 
 	counters->per_cpu = !sampling->per_thread;
+	vector_for_each(request, requests)
+		planner.is_timeless |= sampling->per_thread && pmu_is_spe((*request)->pmu);
 	TRY(counters_add_requests(counters, requests));
 	vector_for_each(request, requests)
 		TRY(error_add_context(plan_event(&planner, *request), "cannot record %s",

@@ -91,6 +91,7 @@ extern const struct command doctor_command;
 extern const struct command evlist_command;
 extern const struct command export_command;
 extern const struct command list_command;
+extern const struct command mem_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command record_command;

@@ -49,13 +49,36 @@ static void add_option(struct text *out, const struct option_spec *spec)
 	add_wrapped(out, spec->help);
 }
 
-static void add_options(struct text *out, const struct option_spec *table)
+/* The row that gets a spelling, which is the first to have it. Give a letter or a name. */
+static const struct option_spec *find_owner(const struct option_spec *table, char letter,
+					    const char *name)
 {
 	for (const struct option_spec *spec = table; spec->set || spec->include; spec++) {
+		const struct option_spec *inner =
+			spec->include ? find_owner(spec->include, letter, name) : NULL;
+
+		if (inner)
+			return inner;
+		if (name ? spec->name && strcmp(spec->name, name) == 0 : spec->letter == letter)
+			return spec;
+	}
+	return NULL;
+}
+
+static void add_options(struct text *out, const struct option_spec *all,
+			const struct option_spec *table)
+{
+	for (const struct option_spec *spec = table; spec->set || spec->include; spec++) {
+		struct option_spec shown = *spec;
+
+		if (spec->letter && find_owner(all, spec->letter, NULL) != spec)
+			shown.letter = 0;
+		if (spec->name && find_owner(all, 0, spec->name) != spec)
+			shown.name = NULL;
 		if (spec->include)
-			add_options(out, spec->include);
-		else
-			add_option(out, spec);
+			add_options(out, all, spec->include);
+		else if (shown.letter || shown.name)
+			add_option(out, &shown);
 	}
 }
 
@@ -66,7 +89,7 @@ struct error *command_print_help(const struct command *command)
 	text_printf(&out, "Usage: brisk %s [OPTIONS]%s%s\n\n%s.\n\nOptions:\n", command->name,
 		    command->operands ? " " : "", command->operands ? command->operands : "",
 		    command->summary);
-	add_options(&out, command->options);
+	add_options(&out, command->options, command->options);
 	text_add(&out, "\nExamples:\n");
 	for (struct slice rest = slice_of(command->examples), line;
 	     slice_split(&rest, "\n", &line);)

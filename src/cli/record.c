@@ -1,28 +1,19 @@
+#include "cli/record.h"
+
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "capture/branch_source.h"
-#include "capture/recorder.h"
 #include "cli/hit_objects.h"
 #include "cli/machine_pmus.h"
 #include "cli/measuring.h"
-#include "cli/record_options.h"
 #include "cli/terminal.h"
 #include "perfdata/writer_zstd.h"
 #include "pipeline/live_unwinder.h"
 #include "views/stack_quality.h"
 
 #define SETTINGS record_settings
-struct record_settings {
-	struct event_arguments events;
-	struct recorder_options recorder;
-	enum branch_source branch_source;
-	const char *vendor_folder;
-	uint32_t verbosity;
-	bool quiet, dry_run;
-};
 
-static void settings_deinit(struct record_settings *settings)
+void record_settings_deinit(struct record_settings *settings)
 {
 	vector_deinit(&settings->events);
 	target_deinit(&settings->recorder.target);
@@ -47,7 +38,7 @@ static struct error *set_branch_source(void *field, const char *value)
 	return branch_source_parse(value, field);
 }
 
-static const struct option_spec options[] = {
+const struct option_spec record_options[] = {
 	OPTION('o', "output", "FILE", option_set_string, recorder.path,
 	       "where to write, or - for standard output (default: perf.data)"),
 	OPTION_INCLUDE(target_options, recorder.target),
@@ -159,33 +150,34 @@ static void summarize_unwinding(const struct live_outcome *outcome, uint64_t sam
 	stack_quality_explain(outcome->stacks, outcome->objects, outcome->events, notices);
 }
 
-static struct error *run(struct invocation *call)
+struct error *record_run(struct invocation *call, struct record_settings *settings)
 {
-	CLEANUP(settings_deinit) struct record_settings settings = { .recorder.path = "perf.data" };
-	struct recorder_options *recorder = &settings.recorder;
+	struct recorder_options *recorder = &settings->recorder;
 	struct capture_options *capture = &recorder->capture;
 	AUTO(pmus) *pmus = NULL;
 	CLEANUP(requests_deinit) struct requests requests = { 0 };
 	AUTO(live_unwinder) *unwinder = NULL;
 	struct recording_summary summary;
 
-	TRY(options_parse(call, &settings));
 	TRY(capture_options_check(capture));
 	capture->kernel = &running_kernel;
-	capture->notices = settings.quiet ? NULL : &terminal_notices;
+	capture->notices = settings->quiet ? NULL : &terminal_notices;
 	if (recorder->target.tids.count && capture->sampling.inherit == CHOICE_DEFAULT)
 		capture->sampling.inherit = CHOICE_NO;
+	recorder->path = recorder->path ? recorder->path : "perf.data";
 	recorder->command = call->argc ? call->argv : NULL;
 	recorder->command_line = call->command_line;
 
-	TRY(machine_pmus_create(settings.vendor_folder, &pmus));
-	TRY(event_arguments_resolve(&settings.events, pmus, &requests));
-	TRY(branch_source_choose(settings.branch_source,
+	TRY(machine_pmus_create(settings->vendor_folder, &pmus));
+	if (settings->memory)
+		TRY(memory_events_request(settings->memory, pmus, capture, &requests));
+	TRY(event_arguments_resolve(&settings->events, pmus, &requests));
+	TRY(branch_source_choose(settings->branch_source,
 				 target_is_cpus(&recorder->target, recorder->command), pmus,
 				 &requests, capture));
-	if (settings.dry_run)
+	if (settings->dry_run)
 		return NULL;
-	capture->watcher = watcher_for(settings.verbosity, pmus);
+	capture->watcher = watcher_for(settings->verbosity, pmus);
 	TRY(live_unwinder_create(capture->sampling.user_registers, &unwinder));
 	recorder->unwinder = live_unwinder_stage(unwinder);
 	TRY(recorder_run(recorder, pmus, &requests, &summary));
@@ -195,11 +187,19 @@ static struct error *run(struct invocation *call)
 	summary.tally.samples -= unwound.dropped_samples;
 	summarize(recorder, &summary);
 	summarize_unwinding(&unwound, summary.tally.samples, capture->notices);
-	if (!settings.quiet && !output_is_stdout(recorder->path))
+	if (!settings->quiet && !output_is_stdout(recorder->path))
 		check_recording(recorder->path, summary.tally.samples, summary.sizes.records,
 				!unwound.was_started);
 	call->status = summary.exit_status;
 	return NULL;
+}
+
+static struct error *run(struct invocation *call)
+{
+	CLEANUP(record_settings_deinit) struct record_settings settings = { 0 };
+
+	TRY(options_parse(call, &settings));
+	return record_run(call, &settings);
 }
 
 const struct command record_command = {
@@ -213,11 +213,7 @@ const struct command record_command = {
 		    "brisk record -e sched:sched_switch --filter 'prev_state == 2' -a -g\n"
 		    "brisk record -e arm_spe/load_filter=1,min_latency=50/ -c 20000 -- ./program\n"
 		    "brisk record -o - -- ./program | brisk script -i -\n",
-	.options = options,
-	.lacking =
-		"-n --no-samples -s --stat -S --snapshot --affinity --all-cgroups --aux-sample "
-		"--debuginfod --kcore --latency --mmap-flush --namespaces --off-cpu "
-		"--off-cpu-thresh --overwrite --setup-filter --switch-max-files --switch-output "
-		"--switch-output-event --tail-synthesize --threads --timestamp-filename --vmlinux",
+	.options = record_options,
+	.lacking = RECORD_LACKING,
 	.run = run,
 };

@@ -172,7 +172,8 @@ TEST(a_thread_can_have_a_ring_of_its_own)
 	const struct events *events = open_events(&rig, "arm_spe_0//");
 
 	assert_false(events->items[1]->attr.context_switch);
-	assert_false(events->sample_types & PERF_SAMPLE_CPU);
+	assert_false(events->sample_types & (PERF_SAMPLE_CPU | PERF_SAMPLE_TIME));
+	assert_int_equal(events->items[0]->attr.config, 0);
 	write_trace(descriptor_of(&rig, 0, 1), "x", 1);
 	assert_ok(capture_drain(rig.capture, &rig.sink));
 	assert_memory_equal(&rig.last_piece.owner, &((struct trace_owner){ 1, NO_ID, THREAD + 1 }),

@@ -19,8 +19,9 @@ class PlayedSpe(recorder.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.machine = machines.arm()
-        cls.machine.write("devices/system/cpu/cpu0/regs/identification/midr_el1",
-                          "0x00000000410fd4f0")
+        for cpu in (0, 1):
+            cls.machine.write(f"devices/system/cpu/cpu{cpu}/regs/identification/midr_el1",
+                              "0x00000000410fd4f0")
         symbols = run(tool("nm"), known_counts()).stdout
         cls.pc = int(re.search(r"(\w+) T main", symbols)[1], 16)
 

@@ -1,6 +1,6 @@
 /*
- * Preloaded into brisk, this plays an SPE unit of PMU type 9 on CPU 0. The rest of the kernel is
- * real, so the recording has true mappings, switches and times.
+ * Preloaded into brisk, this plays an SPE unit of PMU type 9 on CPU 0. Other hardware events open,
+ * and stay silent. The rest of the kernel is real, so there are true mappings, switches and times.
  *
  * The unit takes PLAYED_COUNT loads at the address PLAYED_PC in the thread PLAYED_TID. Their data
  * addresses count up in steps of 8. As the real driver does, it publishes only when its ring is
@@ -97,7 +97,7 @@ static long open_event(struct perf_event_attr *attr, const long *words)
 	attr->use_clockid = true;
 	attr->clockid = CLOCK_MONOTONIC;
 	attr->size = attr->size < PERF_ATTR_SIZE_VER3 ? PERF_ATTR_SIZE_VER3 : attr->size;
-	if (is_spe) {
+	if (attr->type != PERF_TYPE_SOFTWARE) {
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = PERF_COUNT_SW_DUMMY;
 	}
