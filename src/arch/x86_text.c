@@ -149,15 +149,18 @@ static bool needs_suffix(const struct decoded *decoded)
 
 static void add_att_name(struct text *out, const char *name, const struct decoded *decoded)
 {
-	const ZydisDecodedOperand *first = &decoded->operands[0], *second = &decoded->operands[1];
+	const ZydisDecodedOperand *first = &decoded->operands[0];
 	const ZydisMnemonic mnemonic = decoded->head.mnemonic;
-	const bool has_operands = decoded->head.operand_count_visible;
-	const bool is_in_memory = has_operands && first->type == ZYDIS_OPERAND_TYPE_MEMORY;
+	const uint8_t count = decoded->head.operand_count_visible;
+	const ZydisDecodedOperand *last = &decoded->operands[count ? count - 1 : 0];
+	const bool is_in_memory = count && first->type == ZYDIS_OPERAND_TYPE_MEMORY;
 
 	if (mnemonic == ZYDIS_MNEMONIC_MOVZX || mnemonic == ZYDIS_MNEMONIC_MOVSX ||
 	    mnemonic == ZYDIS_MNEMONIC_MOVSXD)
-		text_printf(out, "%.4s%s%s", name, size_suffix(second->size),
+		text_printf(out, "%.4s%s%s", name, size_suffix(last->size),
 			    size_suffix(first->size));
+	else if (strstr(name, "cvtsi2s") && last->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		text_printf(out, "%s%s", name, size_suffix(last->size));
 	else if (name[0] == 'f' && is_in_memory)
 		text_printf(out, "%s%s", name, x87_suffix(first));
 	else if (name[0] == 'f' && decoded->head.opcode != 0xd8)

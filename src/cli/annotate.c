@@ -101,7 +101,8 @@ static struct error *annotate(struct annotate_settings *settings, struct input *
 
 static struct error *run(struct invocation *call)
 {
-	struct annotate_settings settings = { 0 };
+	/* Of Arm SPE, one event that has all the operations, each branch with its entry. */
+	struct annotate_settings settings = { .input.itrace.letters = "il1" };
 	AUTO_INPUT input = { .settings = &settings.input };
 
 	TRY(options_parse_mixed(call, &settings));
@@ -121,6 +122,6 @@ const struct command annotate_command = {
 		    "brisk annotate --prefix ~/src --prefix-strip 2 parse\n",
 	.options = options,
 	.lacking = "-m --modules -v --verbose --addr2line --code-with-type --data-type --gtk "
-		   "--ignore-vmlinux --insn-stat --itrace --tui --type-stat",
+		   "--ignore-vmlinux --insn-stat --tui --type-stat",
 	.run = run,
 };

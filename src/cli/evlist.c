@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "cli/input.h"
+#include "cli/pager.h"
 #include "views/attr_text.h"
 
 #define SETTINGS evlist_settings
@@ -77,7 +78,7 @@ static struct error *run(struct invocation *call)
 		text_defuse_from(&out, start);
 		text_add_char(&out, '\n');
 	}
-	return text_flush(&out, STDOUT_FILENO);
+	return pager_print(&out);
 }
 
 const struct command evlist_command = {

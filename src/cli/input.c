@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/threads.h"
+#include "cli/pager.h"
 #include "cli/terminal.h"
 #include "pmu/attr_name.h"
 #include "profile/time_span.h"
@@ -257,9 +258,10 @@ struct error *input_print_header(const struct input *input)
 	const struct input_settings *settings = input->settings;
 	AUTO_TEXT out = { 0 };
 
-	if (settings->show_header || settings->only_header)
-		TRY(header_add_text(&out, input->recording, input->pmus, settings->full_header));
-	return text_flush(&out, STDOUT_FILENO);
+	if (!settings->show_header && !settings->only_header)
+		return NULL;
+	TRY(header_add_text(&out, input->recording, input->pmus, settings->full_header));
+	return pager_print(&out);
 }
 
 static struct error *run_pipeline(struct input *input, const struct consumer *consumer,
@@ -333,6 +335,7 @@ struct error *input_dump(struct input *input, bool shows_records)
 
 	const struct consumer consumer = dump_consumer(dump);
 
+	TRY(pager_start());
 	TRY(run_pipeline(input, &consumer, shows_records));
 	TRY(dump_print_counts(dump, &input->tally));
 	return input_finish(input);

@@ -1,6 +1,7 @@
 #include "views/script.h"
 
 #include "cli/input.h"
+#include "cli/pager.h"
 #include "cli/stat_report.h"
 #include "perfdata/count_reader.h"
 
@@ -78,7 +79,8 @@ static struct error *print_samples(struct script_settings *settings, struct inpu
 
 	const struct consumer consumer = script_consumer(script);
 
-	TRY(input_run(input, &consumer));
+	TRY(pager_start());
+	TRY(unless_pager_quit(input_run(input, &consumer)));
 	if (!script_has_printed(script))
 		notice(input->notices,
 		       input->tally.records[RECORD_SAMPLE] ? "no sample of %s matches"
@@ -96,6 +98,7 @@ static struct error *print_counts(const struct script_settings *settings, struct
 			return error_create("-F: %s holds counts, whose fields are fixed",
 					    input->recording->source.name);
 	}
+	TRY(pager_start());
 	return stat_print_sites(input);
 }
 
