@@ -63,6 +63,15 @@ target_include_directories(pprof_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(pprof_messages PRIVATE ${PROTOBUF_C_LIBRARY})
 target_link_libraries(brisk_core PRIVATE pprof_messages)
 
+# The flame graph's page, with its style and scripts, as one C string.
+file(GLOB flame_page_parts CONFIGURE_DEPENDS src/views/flame/*)
+add_custom_command(OUTPUT ${generated}/flame_page_template.c
+  COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/src/views/flame/page.html
+          -DSYMBOL=flame_page_template -DOUTPUT=${generated}/flame_page_template.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake
+  DEPENDS ${flame_page_parts} cmake/embed_page.cmake)
+target_sources(brisk_core PRIVATE ${generated}/flame_page_template.c)
+
 add_executable(brisk ${cli_sources})
 target_compile_options(brisk PRIVATE ${source_warnings})
 target_link_libraries(brisk PRIVATE brisk_core)

@@ -90,6 +90,7 @@ extern const struct command buildid_list_command;
 extern const struct command doctor_command;
 extern const struct command evlist_command;
 extern const struct command export_command;
+extern const struct command flame_command;
 extern const struct command list_command;
 extern const struct command mem_command;
 extern const struct command report_command;

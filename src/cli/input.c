@@ -220,7 +220,8 @@ struct error *input_open(struct input *input)
 {
 	struct input_settings *settings = input->settings;
 
-	input->notices = settings->quiet ? NULL : &terminal_notices;
+	if (!input->notices && !settings->quiet)
+		input->notices = &terminal_notices;
 	input->workers = settings->jobs ? settings->jobs : threads_available();
 	TRY(open_recording(input));
 
@@ -271,7 +272,7 @@ static struct error *run_pipeline(struct input *input, const struct consumer *co
 	const bool is_visible = consumer->flush && isatty(STDOUT_FILENO);
 	const struct pipeline_options options = {
 		.workers = input->workers,
-		.progress = input->notices && !is_visible ? terminal_show_progress : NULL,
+		.progress = !input->settings->quiet && !is_visible ? terminal_show_progress : NULL,
 		.spe = input->has_spe && wants_trace ? &input->spe : NULL,
 	};
 	struct error *error = pipeline_run(&input->recording->source, &input->machine, consumer,

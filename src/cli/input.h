@@ -34,7 +34,7 @@ FALLIBLE option_add_names(void *field, const char *value); /* struct strings */
 
 struct input {
 	struct input_settings *settings;
-	const struct notices *notices; /* null if quiet */
+	const struct notices *notices; /* unless preset, the terminal's, or null if quiet */
 	uint32_t workers;
 	struct recording *recording; /* in which every event has a name */
 	bool has_spe;

@@ -118,6 +118,10 @@ static void summarize(const struct recorder_options *recorder,
 	notice(notices, "wrote %s to %s (%s)", text_string(&what),
 	       output_is_stdout(recorder->path) ? "standard output" : recorder->path,
 	       text_string(&size));
+}
+
+static void summarize_losses(const struct capture_tally *tally, const struct notices *notices)
+{
 	summarize_trace(tally, notices);
 	if (tally->lost)
 		notice(notices, "lost %" PRIu64 " samples (%.1f%%)%s sample less often",
@@ -147,7 +151,6 @@ static void summarize_unwinding(const struct live_outcome *outcome, uint64_t sam
 		       outcome->dropped_samples,
 		       100.0 * (double)outcome->dropped_samples /
 			       (double)(outcome->dropped_samples + samples));
-	stack_quality_explain(outcome->stacks, outcome->objects, outcome->events, notices);
 }
 
 struct error *record_run(struct invocation *call, struct record_settings *settings)
@@ -187,10 +190,14 @@ struct error *record_run(struct invocation *call, struct record_settings *settin
 	summary.tally.samples -= unwound.dropped_samples;
 	summarize(recorder, &summary);
 	summarize_unwinding(&unwound, summary.tally.samples, capture->notices);
+	call->status = summary.exit_status;
+	if (settings->is_read_next)
+		return NULL;
+	summarize_losses(&summary.tally, capture->notices);
+	stack_quality_explain(unwound.stacks, unwound.objects, unwound.events, capture->notices);
 	if (!settings->quiet && !output_is_stdout(recorder->path))
 		check_recording(recorder->path, summary.tally.samples, summary.sizes.records,
 				!unwound.was_started);
-	call->status = summary.exit_status;
 	return NULL;
 }
 

@@ -15,6 +15,7 @@ struct record_settings {
 	const char *vendor_folder;
 	uint32_t verbosity;
 	bool quiet, dry_run;
+	bool is_read_next; /* by the caller, who will then say what is wrong with the recording */
 };
 
 extern const struct option_spec record_options[]; /* struct record_settings */

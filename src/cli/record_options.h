@@ -18,6 +18,8 @@ struct event_arguments {
 extern const struct option_spec target_options[];  /* struct target */
 extern const struct option_spec event_options[];   /* struct event_arguments */
 extern const struct option_spec capture_options[]; /* struct capture_options */
+/* The part of those whose letters a command that also reads recordings has free. */
+extern const struct option_spec stack_sampling_options[];
 
 /* Parses the events, or the default one if there are none. */
 FALLIBLE event_arguments_resolve(const struct event_arguments *arguments, struct pmus *pmus,

@@ -161,6 +161,7 @@ static inline void decode_fixed_fields(const uint8_t *bytes, bool swapped,
 		.stream_id = at.stream_id ? load_u64(bytes + at.stream_id, swapped) : 0,
 		.cpu = at.cpu ? load_u32(bytes + at.cpu, swapped) : NO_ID,
 	};
+	sample->stack_end = STACK_WHOLE;
 	sample->ip = at.ip ? load_u64(bytes + at.ip, swapped) : 0;
 	sample->address = at.address ? load_u64(bytes + at.address, swapped) : 0;
 	sample->period =
