@@ -321,19 +321,17 @@ static struct error *record(struct recorder *recorder)
 }
 
 /* A workload that dies of Ctrl-C, or because we are done with it, has not failed. */
-static int end_workload(struct recorder *recorder)
+static void end_workload(struct recorder *recorder, struct recording_summary *summary)
 {
 	struct workload *workload = &recorder->workload;
 
 	if (workload->state == WORKLOAD_NONE)
-		return 0;
-
-	const bool was_stopped = !workload_has_ended(workload) || recorder->stop_requested ||
-				 signals_take(&recorder->signals);
-
+		return;
+	summary->was_stopped = !workload_has_ended(workload) || recorder->stop_requested ||
+			       signals_take(&recorder->signals);
 	workload_terminate(workload, &recorder->signals);
-	return was_stopped && WIFSIGNALED(workload->wait_status) ? 0
-								 : workload_exit_status(workload);
+	if (!summary->was_stopped || !WIFSIGNALED(workload->wait_status))
+		summary->exit_status = workload_exit_status(workload);
 }
 
 struct error *recorder_run(const struct recorder_options *options, struct pmus *pmus,
@@ -356,8 +354,8 @@ struct error *recorder_run(const struct recorder_options *options, struct pmus *
 		error = error_set_hint(error,
 				       "%s is readable, and holds what was recorded until then",
 				       options->path);
-	*summary = (struct recording_summary){ *capture_tally(recorder.capture),
-					       writer_sizes(recorder.writer),
-					       end_workload(&recorder) };
+	*summary = (struct recording_summary){ .tally = *capture_tally(recorder.capture),
+					       .sizes = writer_sizes(recorder.writer) };
+	end_workload(&recorder, summary);
 	return error;
 }

@@ -24,7 +24,8 @@ struct recorder_options {
 struct recording_summary {
 	struct capture_tally tally;
 	struct writer_sizes sizes;
-	int exit_status; /* the workload's, unless it was we who had it end */
+	int exit_status;  /* the workload's, unless it was we who had it end */
+	bool was_stopped; /* before the workload had ended by itself */
 };
 
 /*

@@ -46,6 +46,16 @@ void terminal_show_progress(uint64_t done, uint64_t total)
 	pthread_mutex_unlock(&progress.lock);
 }
 
+void terminal_show_step(const char *noun, uint32_t step, uint32_t steps)
+{
+	if (!isatty(STDERR_FILENO))
+		return;
+	pthread_mutex_lock(&progress.lock);
+	fprintf(stderr, ERASE_LINE "brisk: %s %" PRIu32 " of %" PRIu32 " ", noun, step, steps);
+	progress.visible = true;
+	pthread_mutex_unlock(&progress.lock);
+}
+
 /* Messages quote names from recordings, whose control characters must not reach a terminal. */
 static void show(const char *prefix, const char *message)
 {

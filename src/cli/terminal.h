@@ -14,4 +14,6 @@ void terminal_show_error(const struct error *error);
  * if unknown. Both are in bytes.
  */
 void terminal_show_progress(uint64_t done, uint64_t total);
+/* The same, at once, for a job of a few long steps: "run 3 of 20". */
+void terminal_show_step(const char *noun, uint32_t step, uint32_t steps);
 void terminal_clear_progress(void);
