@@ -57,6 +57,8 @@ bool dwarf_first_frame(struct dwarf *dwarf, uint64_t address, struct dwarf_frame
 bool dwarf_next_frame(struct dwarf_frame *frame);
 /* The mangled name if there is one, or else the plain one, or null. */
 const char *dwarf_function_name(const struct dwarf_frame *frame);
+/* The line at which the function is defined, or 0. */
+uint32_t dwarf_function_line(const struct dwarf_frame *frame);
 
 /* Why answers were missing, or null. Of several causes, the same one whatever the order. */
 const struct error *dwarf_trouble(const struct dwarf *dwarf);

@@ -246,6 +246,8 @@ static enum slot slot_of(uint64_t attribute)
 		return SLOT_CALL_FILE;
 	case DW_AT_call_line:
 		return SLOT_CALL_LINE;
+	case DW_AT_decl_line:
+		return SLOT_DECLARED_LINE;
 	case DW_AT_comp_dir:
 		return SLOT_FOLDER;
 	case DW_AT_stmt_list:

@@ -227,29 +227,55 @@ bool dwarf_next_frame(struct dwarf_frame *frame)
 	return true;
 }
 
+/* The entries that describe a function: its instance, its definition, its declaration. */
+struct origin_walk {
+	struct entry_place next;
+	size_t hops;
+	struct unit_view view;
+	struct entry entry;
+};
+
+static bool origin_walk_next(struct origin_walk *walk)
+{
+	struct dwarf_unit *unit = walk->next.unit;
+
+	if (walk->hops++ == MAX_ORIGINS || !unit || !unit_open(unit))
+		return false;
+
+	struct cursor entries = unit_entries_from(unit, walk->next.start);
+	const struct abbreviation *kind = entry_begin(&entries, &unit->details->abbreviations);
+
+	if (!kind)
+		return false;
+	entry_read(&entries, kind, unit->encoding, &walk->entry);
+	walk->view = view_of(unit);
+	walk->next = value_reference(unit, entry_value(&walk->entry, SLOT_ORIGIN));
+	return true;
+}
+
 const char *dwarf_function_name(const struct dwarf_frame *frame)
 {
-	struct entry_place place = { frame->function_unit, frame->function };
+	struct origin_walk walk = { .next = { frame->function_unit, frame->function } };
 	const char *plain = NULL;
-	struct entry entry;
 
-	for (size_t hops = 0; hops < MAX_ORIGINS && place.unit && unit_open(place.unit); hops++) {
-		struct cursor entries = unit_entries_from(place.unit, place.start);
-		const struct unit_view view = view_of(place.unit);
-		const struct abbreviation *kind =
-			entry_begin(&entries, &place.unit->details->abbreviations);
-
-		if (!kind)
-			break;
-		entry_read(&entries, kind, place.unit->encoding, &entry);
-
-		const char *mangled = value_string(view, entry_value(&entry, SLOT_LINKAGE_NAME));
+	while (origin_walk_next(&walk)) {
+		const char *mangled =
+			value_string(walk.view, entry_value(&walk.entry, SLOT_LINKAGE_NAME));
 
 		if (mangled)
 			return mangled;
 		if (!plain)
-			plain = value_string(view, entry_value(&entry, SLOT_NAME));
-		place = value_reference(place.unit, entry_value(&entry, SLOT_ORIGIN));
+			plain = value_string(walk.view, entry_value(&walk.entry, SLOT_NAME));
 	}
 	return plain;
+}
+
+uint32_t dwarf_function_line(const struct dwarf_frame *frame)
+{
+	struct origin_walk walk = { .next = { frame->function_unit, frame->function } };
+
+	while (origin_walk_next(&walk))
+		if (walk.entry.present & BIT(SLOT_DECLARED_LINE))
+			return (uint32_t)walk.entry.values[SLOT_DECLARED_LINE].number;
+	return 0;
 }

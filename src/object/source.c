@@ -136,7 +136,9 @@ struct error *object_find_frames(struct object *object, uint64_t offset,
 	    !dwarf_first_frame(object->source->dwarf, address, &raw))
 		return NULL;
 	do {
-		struct source_frame frame;
+		struct source_frame frame = { .function_line = frames->wants_function_lines
+								       ? dwarf_function_line(&raw)
+								       : 0 };
 
 		TRY(source_names_function(object->source->names, &raw, &frame.function));
 		TRY(source_names_line(object->source->names, raw.line, &frame.line));

@@ -29,10 +29,12 @@ struct source_line {
 struct source_frame {
 	const char *function; /* demangled like a symbol's name; "??" if it has none */
 	struct source_line line;
+	uint32_t function_line; /* where it is defined; 0 if unknown, or not asked for */
 };
 
 struct source_frames {
 	VECTOR_MEMBERS(struct source_frame);
+	bool wants_function_lines;
 };
 
 /* Whether there is any DWARF to ask. Opens it, so that this can be done beside other work. */
