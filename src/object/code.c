@@ -180,18 +180,31 @@ static struct symbol_match name_jit_address(struct object *object, uint64_t addr
 	return (struct symbol_match){ 0 };
 }
 
-struct symbol_match object_name_address(struct object *object, const struct code *code,
-					uint64_t address)
+static struct address_name name_from(const struct symbol_table *table, uint64_t address)
 {
-	if (object_is_jit(object))
-		return name_jit_address(object, address);
-	return find_symbol_at(object, address - code->shift);
+	const struct symbol *symbol = table ? symbol_table_find(table, address) : NULL;
+
+	if (!symbol)
+		return (struct address_name){ 0 };
+	return (struct address_name){ .name = symbol_table_name(table, symbol),
+				      .offset = address - symbol->address };
 }
 
-const char *object_name_slot(struct object *object, uint64_t address)
+struct address_name object_name_address(struct object *object, const struct code *code,
+					uint64_t address)
 {
-	const struct symbol_table *slots = &object->code->slots;
-	const struct symbol *slot = symbol_table_find(slots, address);
+	struct address_name slot = name_from(&object->code->slots, address);
 
-	return slot ? symbol_table_name(slots, slot) : NULL;
+	slot.is_slot = true;
+	if (slot.name)
+		return slot;
+
+	const struct symbol_match match = object_is_jit(object)
+						  ? name_jit_address(object, address)
+						  : find_symbol_at(object, address - code->shift);
+
+	if (!match.symbol)
+		return name_from(object->code->kernel_symbols, address);
+	return (struct address_name){ symbol_name(object, match.symbol), match.offset, match.symbol,
+				      false };
 }

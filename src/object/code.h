@@ -24,8 +24,13 @@ struct code {
 FALLIBLE object_read_code(struct object *object, const struct symbol *symbol, struct arena *arena,
 			  struct code *code);
 
-/* The function or variable at an address that the code refers to. */
-struct symbol_match object_name_address(struct object *object, const struct code *code,
+/* What is at an address that code refers to. */
+struct address_name {
+	const char *name;	     /* null if it is not known */
+	uint64_t offset;	     /* from the start of that function or variable */
+	const struct symbol *symbol; /* if it is one of the object's own */
+	bool is_slot; /* of the global offset table; the name is of what it points to */
+};
+
+struct address_name object_name_address(struct object *object, const struct code *code,
 					uint64_t address);
-/* What the dynamic linker puts in the slot of the global offset table there; null if unknown. */
-const char *object_name_slot(struct object *object, uint64_t address);

@@ -10,21 +10,18 @@
 #include "object/code_origin.h"
 #include "object/elf_symbols.h"
 
-static bool has_symbols_of(const struct object *object, const struct kallsyms *kallsyms)
-{
-	return object->contents.symbols == &kallsyms->core ||
-	       object->contents.symbols == &kallsyms->of_modules;
-}
-
-/* Memory is of use only with the kallsyms of the same boot, which lies in the same folder. */
-static const char *kallsyms_beside_memory(const struct object *object)
+/* Memory is of use only with the kallsyms of the same boot. Null if the names are from no such. */
+static const struct kallsyms *kallsyms_of_memory(const struct object *object)
 {
 	const struct kernel_sources *sources = &object->objects->kernel_sources;
+	const struct kallsyms *const all[] = { &sources->indexed.kallsyms,
+					       &sources->running.kallsyms, &sources->given };
 
-	if (has_symbols_of(object, &sources->indexed.kallsyms) ||
-	    has_symbols_of(object, &sources->running.kallsyms))
-		return KALLSYMS_PATH;
-	return has_symbols_of(object, &sources->given) ? object->objects->options.kallsyms : NULL;
+	for (size_t i = 0; i < COUNT_OF(all); i++)
+		if (object->contents.symbols == &all[i]->core ||
+		    object->contents.symbols == &all[i]->of_modules)
+			return all[i];
+	return NULL;
 }
 
 /* The file is as large as the address space, so it is never mapped. */
@@ -44,15 +41,19 @@ static FALLIBLE read_memory_layout(int fd, const char *path, struct code_origin 
 
 static FALLIBLE open_memory(const struct object *object, struct code_origin *origin)
 {
-	const char *kallsyms = kallsyms_beside_memory(object);
+	const struct objects *objects = object->objects;
+	const struct kallsyms *kallsyms = kallsyms_of_memory(object);
+	const char *beside = kallsyms == &objects->kernel_sources.given ? objects->options.kallsyms
+									: KALLSYMS_PATH;
 	AUTO_CLOSE int fd = -1;
 	char path[PATH_MAX];
 
 	if (!kallsyms)
 		return error_create("the recorded kernel is not the running one");
-	snprintf(path, sizeof(path), "%.*skcore", (int)(basename(kallsyms) - kallsyms), kallsyms);
+	snprintf(path, sizeof(path), "%.*skcore", (int)(basename(beside) - beside), beside);
 	TRY(file_open_regular(path, &fd));
 	TRY(read_memory_layout(fd, path, origin));
+	origin->kernel_symbols = &kallsyms->core;
 	origin->fd = take_fd(&fd);
 	return NULL;
 }

@@ -12,6 +12,7 @@ struct code_origin {
 	struct layout memory;	       /* where the kernel's addresses are in the latter */
 	uint16_t machine;
 	struct symbol_table slots;
+	const struct symbol_table *kernel_symbols; /* in that memory, for the calls of modules */
 };
 
 /* For the kernel and its modules. */

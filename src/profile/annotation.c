@@ -57,13 +57,6 @@ struct error *draft_remark(struct draft *draft)
 	return vector_push(&draft->annotation->remarks, remark);
 }
 
-/* What an instruction's target or reference is called. */
-struct place {
-	uint64_t address;
-	struct symbol_match match;
-	const char *slot; /* what the global offset table holds there */
-};
-
 /* The linker has yet to fill in a distance of 0, which x86 counts from the instruction's end. */
 static bool is_blank(const struct draft *draft, const struct instruction *instruction,
 		     uint64_t address)
@@ -74,32 +67,32 @@ static bool is_blank(const struct draft *draft, const struct instruction *instru
 	       address == instruction->address + instruction->size;
 }
 
-static struct place find_place(const struct draft *draft, const struct instruction *instruction)
+static uint64_t place_of(const struct instruction *instruction)
 {
-	const struct annotation *annotation = draft->annotation;
-	struct place place = { .address = instruction->has_target ? instruction->target
-								  : instruction->reference };
-	const uint64_t offset = place.address - annotation->address;
-
-	if (is_blank(draft, instruction, place.address))
-		return place;
-	if (offset < draft->code.span.size)
-		place.match = (struct symbol_match){ annotation->symbol, offset };
-	else
-		place.match = object_name_address(annotation->object, &draft->code, place.address);
-	if (instruction->has_reference)
-		place.slot = object_name_slot(annotation->object, place.address);
-	return place;
+	return instruction->has_target ? instruction->target : instruction->reference;
 }
 
-static void add_place(struct text *out, struct object *object, const struct place *place,
+static struct address_name name_place(const struct draft *draft,
+				      const struct instruction *instruction)
+{
+	const struct annotation *annotation = draft->annotation;
+	const uint64_t address = place_of(instruction), offset = address - annotation->address;
+
+	if (is_blank(draft, instruction, address))
+		return (struct address_name){ 0 };
+	if (offset < draft->code.span.size)
+		return (struct address_name){ annotation->name, offset, annotation->symbol, false };
+	return object_name_address(annotation->object, &draft->code, address);
+}
+
+static void add_place(struct text *out, const struct address_name *place,
 		      void (*add_name)(struct text *out, const char *name))
 {
-	add_name(out, place->slot ?: symbol_name(object, place->match.symbol));
-	if (place->slot)
+	add_name(out, place->name);
+	if (place->is_slot)
 		text_add(out, "@got");
-	else if (place->match.offset)
-		text_printf(out, "+0x%" PRIx64, place->match.offset);
+	else if (place->offset)
+		text_printf(out, "+0x%" PRIx64, place->offset);
 }
 
 static void add_operation(struct text *out, const struct instruction *instruction)
@@ -112,46 +105,46 @@ static void add_operation(struct text *out, const struct instruction *instructio
 }
 
 static FALLIBLE spell_in_full(struct draft *draft, struct annotation_row *row,
-			      const struct place *place)
+			      const struct address_name *place)
 {
 	struct text *out = &draft->scratch;
 
 	add_operation(out, row->instruction);
 	text_add(out, row->instruction->has_target ? "" : "        # ");
-	text_add_hex(out, place->address, 0);
-	if (place->match.symbol || place->slot) {
+	text_add_hex(out, place_of(row->instruction), 0);
+	if (place->name) {
 		text_add(out, " <");
-		add_place(out, draft->annotation->object, place, text_add);
+		add_place(out, place, text_add);
 		text_add_char(out, '>');
 	}
 	return draft_keep(draft, &row->text);
 }
 
 static FALLIBLE spell_briefly(struct draft *draft, struct annotation_row *row,
-			      const struct place *place)
+			      const struct address_name *place)
 {
 	struct text *out = &draft->scratch;
 
 	row->brief = row->text;
-	if (!place->match.symbol && !place->slot)
+	if (!place->name)
 		return NULL;
 	add_operation(out, row->instruction);
 	text_add(out, row->instruction->has_target ? "" : "  # ");
 	if (row->jump_row != NO_ROW)
-		text_add_hex(out, place->match.offset, 0);
+		text_add_hex(out, place->offset, 0);
 	else
-		add_place(out, draft->annotation->object, place, text_add_short_name);
+		add_place(out, place, text_add_short_name);
 	return draft_keep(draft, &row->brief);
 }
 
 static void link_branch(struct annotation *annotation, struct annotation_row *row,
-			const struct place *place)
+			const struct address_name *place)
 {
-	if (place->match.symbol != annotation->symbol || row->instruction->flow == FLOW_CALL) {
-		row->callee = place->match.symbol;
+	if (place->symbol != annotation->symbol || row->instruction->flow == FLOW_CALL) {
+		row->callee = place->symbol;
 		return;
 	}
-	row->jump_row = annotation_find_row(annotation, place->match.offset);
+	row->jump_row = annotation_find_row(annotation, place->offset);
 	if (row->jump_row != NO_ROW)
 		annotation->rows.items[row->jump_row].is_jump_target = true;
 }
@@ -167,7 +160,7 @@ static FALLIBLE spell(struct draft *draft, struct annotation_row *row)
 		return NULL;
 	}
 
-	const struct place place = find_place(draft, instruction);
+	const struct address_name place = name_place(draft, instruction);
 
 	if (instruction->has_target)
 		link_branch(draft->annotation, row, &place);
