@@ -96,5 +96,6 @@ extern const struct command mem_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command record_command;
+extern const struct command spe_command;
 extern const struct command stat_command;
 extern const struct command version_command;

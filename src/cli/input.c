@@ -98,7 +98,10 @@ static const char *choose_path(const struct input_settings *settings)
 static struct error *open_recording(struct input *input)
 {
 	const char *path = choose_path(input->settings);
-	struct error *error = recording_open(path, input->notices, &input->recording);
+	struct error *error =
+		input->settings->takes_raw_spe
+			? recording_open_or_raw_spe(path, input->notices, &input->recording)
+			: recording_open(path, input->notices, &input->recording);
 
 	if (error && !input->settings->path && !error->hint)
 		return error_set_hint(error,

@@ -23,6 +23,7 @@ struct input_settings {
 	struct filter filter;
 	const char *times;
 	struct itrace_setting itrace;
+	bool takes_raw_spe; /* a bare buffer, in place of a recording */
 	bool show_header, only_header, full_header;
 };
 

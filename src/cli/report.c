@@ -215,7 +215,7 @@ const struct command report_command = {
 		"--verbose -x --exclude-other --addr2line --addr2line-style --asm-raw "
 		"--branch-history "
 		"--disable-order --group-sort-idx --gtk --ignore-callees "
-		"--ignore-vmlinux --itrace --latency --mem-mode --mmaps --no-skip-empty "
+		"--ignore-vmlinux --latency --mem-mode --mmaps --no-skip-empty "
 		"--objdump "
 		"--parallelism --percent-type --prefix --prefix-strip --pretty --raw-trace "
 		"--samples "

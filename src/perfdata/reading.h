@@ -6,6 +6,8 @@
 /* Each starts with the first stream's window at the magic number, and leaves it at the records. */
 FALLIBLE read_file_header(struct recording *recording);
 FALLIBLE read_pipe_header(struct recording *recording);
+/* Changes nothing but the window if the bytes are not SPE's. */
+FALLIBLE read_raw_spe(struct recording *recording, bool *is_spe);
 
 FALLIBLE read_chunk(struct source *source, struct chunk *chunk);
 

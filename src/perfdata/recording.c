@@ -115,7 +115,7 @@ static struct error *add_streams(struct recording *recording, const char *path)
 	return add_stream(recording, name, open(path, O_RDONLY | O_CLOEXEC));
 }
 
-static struct error *not_a_recording(const struct stream *stream)
+static struct error *not_a_recording(const struct stream *stream, bool takes_raw_spe)
 {
 	static const struct {
 		const char *magic, *what;
@@ -131,7 +131,8 @@ static struct error *not_a_recording(const struct stream *stream)
 				     stream_available(stream) };
 	struct error *error =
 		origin_blame(stream_origin(stream),
-			     error_create("not a perf.data file: it does not start with PERFILE2"));
+			     error_create("not a perf.data file: it does not start with PERFILE2%s",
+					  takes_raw_spe ? ", nor with SPE packets" : ""));
 
 	for (size_t i = 0; i < COUNT_OF(others); i++) {
 		struct slice rest = start;
@@ -142,7 +143,18 @@ static struct error *not_a_recording(const struct stream *stream)
 	return error;
 }
 
-static struct error *read_header(struct recording *recording)
+static struct error *read_headless(struct recording *recording, bool takes_raw_spe)
+{
+	bool is_spe = false;
+
+	if (takes_raw_spe)
+		TRY(read_raw_spe(recording, &is_spe));
+	if (is_spe)
+		return NULL;
+	return not_a_recording(&recording->streams.items[0], takes_raw_spe);
+}
+
+static struct error *read_header(struct recording *recording, bool takes_raw_spe)
 {
 	struct stream *stream = &recording->streams.items[0];
 
@@ -154,7 +166,7 @@ static struct error *read_header(struct recording *recording)
 	const uint64_t magic = cursor_u64(&bytes);
 
 	if (magic != PERFDATA_MAGIC && magic != __builtin_bswap64(PERFDATA_MAGIC))
-		return not_a_recording(stream);
+		return read_headless(recording, takes_raw_spe);
 	bytes.swapped = recording->source.swapped = magic != PERFDATA_MAGIC;
 	recording->is_pipe = cursor_u64(&bytes) == PERFDATA_PIPE_HEADER_SIZE;
 	if (recording->is_pipe)
@@ -168,8 +180,8 @@ static struct error *read_header(struct recording *recording)
 	return read_file_header(recording);
 }
 
-struct error *recording_open(const char *path, const struct notices *notices,
-			     struct recording **result)
+static struct error *open_recording(const char *path, bool takes_raw_spe,
+				    const struct notices *notices, struct recording **result)
 {
 	AUTO(recording) *recording = calloc(1, sizeof(*recording));
 
@@ -179,7 +191,7 @@ struct error *recording_open(const char *path, const struct notices *notices,
 					     .features = &recording->features,
 					     .next = read_chunk };
 	TRY(add_streams(recording, path));
-	TRY(read_header(recording));
+	TRY(read_header(recording, takes_raw_spe));
 	if (!recording->events.count)
 		return error_create("%s describes no events", recording->source.name);
 	recording->recorded_events = recording->events.count;
@@ -189,6 +201,18 @@ struct error *recording_open(const char *path, const struct notices *notices,
 		       recording->streams.items[0].path);
 	*result = TAKE(recording);
 	return NULL;
+}
+
+struct error *recording_open(const char *path, const struct notices *notices,
+			     struct recording **recording)
+{
+	return open_recording(path, false, notices, recording);
+}
+
+struct error *recording_open_or_raw_spe(const char *path, const struct notices *notices,
+					struct recording **recording)
+{
+	return open_recording(path, true, notices, recording);
 }
 
 void recording_destroy(struct recording *recording)

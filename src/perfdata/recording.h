@@ -39,6 +39,9 @@ struct recording {
 /* "-" is the standard input. Events that the recording gives no name are left without one. */
 FALLIBLE recording_open(const char *path, const struct notices *notices,
 			struct recording **recording);
+/* The same, but a bare Arm SPE buffer will do too. */
+FALLIBLE recording_open_or_raw_spe(const char *path, const struct notices *notices,
+				   struct recording **recording);
 void recording_destroy(struct recording *recording);
 DEFINE_AUTO(recording)
 

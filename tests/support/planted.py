@@ -5,6 +5,7 @@ three also sum up a cached table, which is where most operations are, and they m
 """
 
 import functools
+import platform
 import random
 import re
 import tempfile
@@ -118,6 +119,7 @@ def record(count=6000, path="perf.data"):
     code = {name: [each for each in instructions if each.function == name]
             for name in ("add_up", *FUNCTIONS.values())}
     rng, recording = random.Random(1), spe.Recording((spe.NEOVERSE_V2,) * CPUS)
+    recording.features[3] = recording.string(platform.node())
     recording.comm(100, "planted", 1)
     map_program(recording, 100, binary)
     for (pid, tid), name in FUNCTIONS.items():

@@ -1,0 +1,128 @@
+#include "cli/input.h"
+#include "views/spe_records.h"
+#include "views/spe_summary.h"
+
+enum {
+	DEFAULT_ROWS = 20,
+};
+
+#define SETTINGS spe_settings
+struct spe_settings {
+	struct input_settings input;
+	const char *grain, *rows;
+	bool records;
+};
+
+static const struct option_spec options[] = {
+	OPTION(0, "by", "PLACE", option_set_string, grain,
+	       "a row for each function (the default), line or instruction"),
+	OPTION(0, "top", "N", option_set_string, rows, "show N rows (default: 20), or with 0 all"),
+	OPTION_FLAG(0, "records", records, "print a row of CSV for each operation instead"),
+	OPTION_FLAG('q', "quiet", input.quiet, "print no notices"),
+	OPTION_INCLUDE(sample_options, input),
+	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
+	       "only these programs and libraries"),
+	OPTIONS_END,
+};
+
+struct layout {
+	enum frame_grain grain;
+	uint32_t rows;
+};
+
+static struct error *choose_layout(const struct spe_settings *settings, struct layout *layout)
+{
+	static const char *const grains[] = {
+		[BY_FUNCTION] = "function", [BY_LINE] = "line", [BY_ADDRESS] = "instruction"
+	};
+
+	*layout = (struct layout){ BY_FUNCTION, DEFAULT_ROWS };
+	if (settings->records && (settings->grain || settings->rows))
+		return error_create("--records prints every operation, and takes no --by or --top");
+	if (settings->rows)
+		TRY(error_add_context(option_set_u32(&layout->rows, settings->rows), "--top"));
+	while (settings->grain &&
+	       !slice_equals_any_case(slice_of(settings->grain), grains[layout->grain]))
+		if (++layout->grain == COUNT_OF(grains))
+			return error_create("--by: it must be function, line or instruction");
+	return NULL;
+}
+
+static struct error *finish(struct input *input, bool has_results)
+{
+	const char *name = input->recording->source.name;
+
+	TRY(input_finish(input));
+	if (has_results)
+		return NULL;
+	if (input->tally.trace.operations)
+		return error_create("none of the operations in %s matches", name);
+	return error_set_hint(
+		error_create("the SPE trace in %s holds no operations", name),
+		"record for longer, with a shorter period (-c) or with fewer filters");
+}
+
+static struct error *print_summary(struct input *input, const struct operation_query *query,
+				   struct layout layout)
+{
+	AUTO(operations) *operations = NULL;
+	AUTO_TEXT out = { 0 };
+
+	TRY(operations_create(query, layout.grain, input->workers, &operations));
+
+	const struct consumer consumer = operations_consumer(operations);
+
+	TRY(input_run(input, &consumer));
+	TRY(operations_sum_up(operations));
+	if (operations->rows.count)
+		spe_summary_add(&out, operations, layout.rows);
+	TRY(text_flush(&out, STDOUT_FILENO));
+	return finish(input, operations->rows.count);
+}
+
+static struct error *print_records(struct input *input, const struct operation_query *query)
+{
+	AUTO(spe_records) *records = NULL;
+
+	TRY(spe_records_create(query, input->workers, STDOUT_FILENO, &records));
+
+	const struct consumer consumer = spe_records_consumer(records);
+
+	TRY(input_run(input, &consumer));
+	return finish(input, spe_records_have_printed(records));
+}
+
+static struct error *run(struct invocation *call)
+{
+	struct spe_settings settings = { .input = { .itrace.letters = "i",
+						    .takes_raw_spe = true } };
+	AUTO_INPUT input = { .settings = &settings.input };
+	struct layout layout;
+
+	TRY(options_parse(call, &settings));
+	TRY(choose_layout(&settings, &layout));
+	if (settings.input.itrace.is_off)
+		return error_create("--no-itrace leaves nothing to show");
+	TRY(input_open(&input));
+	if (!input.has_spe)
+		return error_set_hint(
+			error_create("%s has no Arm SPE trace", input.recording->source.name),
+			"record with -e arm_spe//; for other CPUs, there is 'brisk mem report'");
+
+	const struct operation_query query = { &input.spe, &input.machine, &settings.input.filter,
+					       settings.input.full_source_paths };
+
+	return settings.records ? print_records(&input, &query)
+				: print_summary(&input, &query, layout);
+}
+
+const struct command spe_command = {
+	.name = "spe",
+	.summary = "Show which operations of an Arm SPE trace were slow, and why",
+	.examples = "brisk record -e arm_spe// -- ./program && brisk spe\n"
+		    "brisk spe --by line -S hash_lookup\n"
+		    "brisk spe --by instruction --itrace=M\n"
+		    "brisk spe --records -i raw-buffer.spe > operations.csv\n",
+	.options = options,
+	.run = run,
+};
