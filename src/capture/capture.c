@@ -189,6 +189,14 @@ struct error *capture_publish_traces(struct capture *capture)
 	return NULL;
 }
 
+void capture_forget_files(struct capture *capture)
+{
+	const bool leave_records = capture->identities.leave_records;
+
+	identities_deinit(&capture->identities);
+	capture->identities = (struct identities){ .leave_records = leave_records };
+}
+
 static void count_sample(struct capture_tally *tally, uint64_t time)
 {
 	tally->samples++;

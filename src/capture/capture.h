@@ -52,6 +52,8 @@ const struct events *capture_events(const struct capture *capture);
 const struct capture_tally *capture_tally(const struct capture *capture);
 /* Sets FEATURE_BUILD_ID to the files seen so far. The paths live as long as the capture. */
 FALLIBLE capture_list_files(const struct capture *capture, struct features *features);
+/* Frees that list, for an owner that has no use for it and runs for long. */
+void capture_forget_files(struct capture *capture);
 
 bool capture_has_traces(const struct capture *capture);
 /* Appends the records that a reader needs before it meets a trace. Comes before the start. */

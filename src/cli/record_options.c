@@ -229,14 +229,11 @@ DEFINE_FIELDS(add_transaction, PERF_SAMPLE_TRANSACTION)
 		.offset = offsetof(struct SETTINGS, field), .help = (help_), .negatable = true \
 	}
 
-const struct option_spec stack_sampling_options[] = {
+static const struct option_spec basic_options[] = {
 	OPTION('F', "freq", "HZ", set_frequency, sampling.frequency,
 	       "samples a second, or 'max' (default: 4000)"),
 	OPTION('g', NULL, NULL, want_call_graph, sampling.call_graph,
 	       "take stacks, by frame pointers unless --call-graph says otherwise"),
-	OPTION(0, "call-graph", "MODE", set_call_graph, sampling.call_graph,
-	       "how to take stacks: fp[,DEPTH][,defer], unwind[,BYTES] (needs no frame pointers), "
-	       "dwarf[,BYTES] or lbr"),
 	OPTION_FLAG(0, "all-user", sampling.all_user, "sample in user space only"),
 	OPTION_FLAG(0, "all-kernel", sampling.all_kernel, "sample in the kernel only"),
 	OPTION('m', "mmap-pages", "SIZE[,SIZE]", set_ring_sizes, ring_sizes,
@@ -245,8 +242,21 @@ const struct option_spec stack_sampling_options[] = {
 	OPTIONS_END,
 };
 
-const struct option_spec capture_options[] = {
-	{ .include = stack_sampling_options },
+static const struct option_spec stack_mode_options[] = {
+	OPTION(0, "call-graph", "MODE", set_call_graph, sampling.call_graph,
+	       "how to take stacks: fp[,DEPTH][,defer], unwind[,BYTES] (needs no frame pointers), "
+	       "dwarf[,BYTES] or lbr"),
+	OPTIONS_END,
+};
+
+const struct option_spec stack_sampling_options[] = {
+	{ .include = basic_options },
+	{ .include = stack_mode_options },
+	OPTIONS_END,
+};
+
+const struct option_spec live_sampling_options[] = {
+	{ .include = basic_options },
 	OPTION_FLAG(0, "strict-freq", sampling.strict_frequency,
 		    "fail if the kernel allows no such frequency, instead of lowering it"),
 	OPTION('c', "count", "N", set_positive, sampling.period, "sample every Nth event instead"),
@@ -260,6 +270,12 @@ const struct option_spec capture_options[] = {
 		    "use a buffer for each thread, not for each CPU; implies --no-inherit"),
 	OPTION('G', "cgroup", "NAME,...", option_set_string, sampling.cgroups,
 	       "with -a or -C, sample only in this cgroup; several go to the events in turn"),
+	OPTIONS_END,
+};
+
+const struct option_spec capture_options[] = {
+	{ .include = live_sampling_options },
+	{ .include = stack_mode_options },
 	OPTION_FLAG(0, "no-buffering", sampling.no_buffering, "hand on each sample at once"),
 	OPTION('k', "clockid", "CLOCK", set_clock, sampling,
 	       "time samples by monotonic, monotonic_raw, realtime, boottime or tai"),

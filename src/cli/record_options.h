@@ -20,6 +20,8 @@ extern const struct option_spec event_options[];   /* struct event_arguments */
 extern const struct option_spec capture_options[]; /* struct capture_options */
 /* The part of those whose letters a command that also reads recordings has free. */
 extern const struct option_spec stack_sampling_options[];
+/* The part that `top` has. Its --call-graph is its own. */
+extern const struct option_spec live_sampling_options[];
 
 /* Parses the events, or the default one if there are none. */
 FALLIBLE event_arguments_resolve(const struct event_arguments *arguments, struct pmus *pmus,

@@ -180,3 +180,53 @@ void spaces_deinit(struct spaces *spaces)
 	vector_deinit(&spaces->nodes);
 	vector_deinit(&spaces->pairs);
 }
+
+static struct error *copy_mapping(struct space_copier *copier, uint32_t *mapping)
+{
+	uint32_t *copy = &copier->mappings[*mapping];
+
+	if (!*copy) {
+		TRY(vector_push(&copier->to->mappings, copier->from->mappings.items[*mapping]));
+		vector_last(&copier->to->mappings)->shared_memory = 0;
+		*copy = (uint32_t)copier->to->mappings.count;
+	}
+	*mapping = *copy - 1;
+	return NULL;
+}
+
+static struct error *copy_tree(struct space_copier *copier, uint32_t *tree)
+{
+	if (*tree && !copier->nodes[*tree]) {
+		struct space_node node = *node_at(copier->from, *tree);
+
+		TRY(copy_mapping(copier, &node.mapping));
+		TRY(copy_tree(copier, &node.lower));
+		TRY(copy_tree(copier, &node.higher));
+		TRY(add_node(copier->to, node, &copier->nodes[*tree]));
+	}
+	*tree = copier->nodes[*tree];
+	return NULL;
+}
+
+struct error *spaces_copy(struct space_copier *copier, uint32_t *space)
+{
+	const struct spaces *from = copier->from;
+	struct space_pair pair = pair_of(from, *space);
+
+	if (!copier->nodes) {
+		TRY(allocated(copier->nodes = calloc(from->nodes.count + 1, sizeof(uint32_t))));
+		TRY(allocated(copier->mappings =
+				      calloc(from->mappings.count + 1, sizeof(uint32_t))));
+		copier->to->seed = from->seed;
+	}
+	TRY(copy_tree(copier, &pair.mappings));
+	TRY(copy_tree(copier, &pair.functions));
+	spaces_seal(copier->to);
+	return number_pair(copier->to, pair, space);
+}
+
+void space_copier_deinit(struct space_copier *copier)
+{
+	free(copier->nodes);
+	free(copier->mappings);
+}

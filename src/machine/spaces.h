@@ -63,3 +63,14 @@ FALLIBLE spaces_map_function(struct spaces *spaces, uint32_t *space, struct mapp
 void spaces_seal(struct spaces *spaces);
 struct extent spaces_find(const struct spaces *spaces, uint32_t space, uint64_t address);
 void spaces_deinit(struct spaces *spaces);
+
+/* Copies chosen spaces, and nothing else, to empty `to`. What they shared they still share. */
+struct space_copier {
+	const struct spaces *from;
+	struct spaces *to;
+	uint32_t *nodes, *mappings; /* by the old number: the new one, counted from 1; or 0 */
+};
+
+/* Makes *space the number of its copy. The copies have no numbers for shared memory. */
+FALLIBLE spaces_copy(struct space_copier *copier, uint32_t *space);
+void space_copier_deinit(struct space_copier *copier);

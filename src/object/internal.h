@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/index.h"
 #include "base/once.h"
+#include "base/text.h"
 #include "object/cfi_table.h"
 #include "object/jitdump.h"
 #include "object/kallsyms.h"
@@ -20,14 +21,16 @@ struct object_contents {
 	const struct symbol_table *symbols; /* `own_symbols`, a kallsyms table, or null */
 	struct symbol_table own_symbols, plt;
 	struct code_log code_log;
+	off_t jit_size; /* of the map or the dump, just before it was read */
 	struct obstacle obstacle;
 };
 
 struct object {
 	struct objects *objects;
 	uint32_t index;
-	struct object_spec spec; /* its strings are terminated, and live in the arena */
+	struct object_spec spec; /* its strings are terminated, and live in `names` */
 	const char *short_name;
+	struct text names;
 	struct build_id build_id; /* the spec's, or one that was learned since */
 	pthread_mutex_t lock;
 	_Atomic bool is_loaded;
@@ -72,6 +75,8 @@ FALLIBLE load_vdso(struct object *object);
 FALLIBLE load_kernel(struct object *object);
 FALLIBLE load_module(struct object *object);
 void load_jit(struct object *object);
+/* Frees the contents, which are then loaded again when they are needed. */
+void object_unload(struct object *object);
 /* Opens the perf map or jitdump file. Leaves the descriptor negative if there is none to read. */
 FALLIBLE open_jit_source(struct object *object, int *fd);
 

@@ -132,6 +132,13 @@ struct error *open_jit_source(struct object *object, int *result)
 	return NULL;
 }
 
+static off_t size_of(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 ? status.st_size : 0;
+}
+
 static FALLIBLE read_source(struct object *object)
 {
 	struct object_contents *contents = &object->contents;
@@ -140,6 +147,7 @@ static FALLIBLE read_source(struct object *object)
 	TRY(open_jit_source(object, &fd));
 	if (fd < 0)
 		return NULL;
+	contents->jit_size = size_of(fd);
 	TRY(object->spec.kind == OBJECT_ANONYMOUS
 		    ? perf_map_read(fd, object_path(object), &contents->own_symbols)
 		    : jitdump_read(fd, object_path(object), &contents->own_symbols,
@@ -164,6 +172,25 @@ void load_jit(struct object *object)
 bool object_is_jit(const struct object *object)
 {
 	return object->spec.pid;
+}
+
+uint32_t object_owner(const struct object *object)
+{
+	return object->spec.pid;
+}
+
+/* Runtimes only append. A file that has been removed leaves the names as they are. */
+bool object_reload_jit(struct object *object)
+{
+	AUTO_CLOSE int fd = -1;
+
+	if (!object_is_jit(object) || !object->is_loaded)
+		return false;
+	error_destroy(open_jit_source(object, &fd));
+	if (fd < 0 || size_of(fd) == object->contents.jit_size)
+		return false;
+	object_unload(object);
+	return true;
 }
 
 const struct code_log *object_code_log(struct object *object)

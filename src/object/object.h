@@ -8,7 +8,8 @@
  * and the run-time address for the rest.
  *
  * Objects are added by one thread while nobody else uses the table. Lookups may then come from
- * any number of threads. Objects and symbols never move, and live as long as the table.
+ * any number of threads. Objects and symbols never move, and live as long as the table,
+ * unless objects_keep() or object_reload_jit() is used.
  */
 #pragma once
 
@@ -71,6 +72,8 @@ DEFINE_AUTO(objects)
 /* Returns the same object for the same spec. Reads no file. */
 FALLIBLE objects_intern(struct objects *objects, const struct object_spec *spec,
 			struct object **object);
+/* Frees the objects whose marks, by index, are not set. The others get new indexes, in order. */
+FALLIBLE objects_keep(struct objects *objects, const bool *marks);
 size_t objects_count(const struct objects *objects);
 struct object *objects_at(const struct objects *objects, size_t index);
 
@@ -84,11 +87,16 @@ bool object_is_guest(const struct object *object);
 const char *object_path(const struct object *object);
 const char *object_short_name(const struct object *object);
 const struct build_id *object_build_id(const struct object *object);
+uint64_t object_inode(const struct object *object); /* 0 if it was not recorded */
 /* For an id that the recording gives after the mapping. An id that is known already stays. */
 void object_learn_build_id(struct object *object, const struct build_id *id);
 
 /* Whether it is anonymous code, which a perf map may name, or a jitdump file. */
 bool object_is_jit(const struct object *object);
+/* The process that such an object belongs to. */
+uint32_t object_owner(const struct object *object);
+/* If its file has changed since it was read, frees its symbols to read them again, and says so. */
+bool object_reload_jit(struct object *object);
 /* What a jitdump file tells; empty for anything else. */
 const struct code_log *object_code_log(struct object *object);
 /* Notes that the times in that log could not be related to the recording's. */

@@ -72,29 +72,41 @@ struct error *objects_create(const struct object_options *options, struct object
 	return NULL;
 }
 
-static void object_deinit(struct object *object)
+void object_unload(struct object *object)
 {
 	struct object_contents *contents = &object->contents;
 
-	code_origin_destroy(object->code);
-	source_destroy(object->source);
-	error_destroy(object->source_error);
+	code_origin_destroy(TAKE(object->code));
 	symbol_table_deinit(&contents->own_symbols);
 	symbol_table_deinit(&contents->plt);
-	cfi_tables_deinit(&object->cfi);
 	vector_deinit(&contents->code_log);
 	layout_deinit(&contents->layout);
 	object_files_deinit(&contents->files);
 	obstacle_clear(&contents->obstacle);
-	pthread_mutex_destroy(&object->lock);
+	*contents = (struct object_contents){ 0 };
+	object->is_loaded = false;
 }
+
+static void object_destroy(struct object *object)
+{
+	if (!object)
+		return;
+	source_destroy(object->source);
+	error_destroy(object->source_error);
+	cfi_tables_deinit(&object->cfi);
+	object_unload(object);
+	pthread_mutex_destroy(&object->lock);
+	text_deinit(&object->names);
+	free(object);
+}
+DEFINE_AUTO(object)
 
 void objects_destroy(struct objects *objects)
 {
 	if (!objects)
 		return;
 	vector_for_each(object, &objects->all)
-		object_deinit(*object);
+		object_destroy(*object);
 	kernel_sources_deinit(&objects->kernel_sources);
 	pthread_mutex_destroy(&objects->kernel_sources.lock);
 	vector_deinit(&objects->all);
@@ -123,6 +135,9 @@ static bool matches(const struct object *object, const struct object_spec *spec)
 {
 	const struct object_spec *own = &object->spec;
 
+	/* A lender has each of the files that a path has had, and only the inode tells which. */
+	if (object->objects->options.lend && !spec->build_id.size && own->inode != spec->inode)
+		return false;
 	return own->kind == spec->kind && own->is_guest == spec->is_guest &&
 	       own->pid == spec->pid && own->size == spec->size &&
 	       (is_jit(spec) || same_text(own->path, spec->path)) &&
@@ -134,69 +149,83 @@ static bool matches(const struct object *object, const struct object_spec *spec)
 }
 
 /* "/lib/modules/6.1.0/kernel/snd-pcm.ko.xz" is "[snd_pcm]". */
-static char *module_name(struct arena *arena, const char *path)
+static void add_module_name(struct text *out, struct slice path)
 {
-	struct slice stem = slice_of(basename(path));
-	const char *end =
-		slice_skip(&stem, "[") ? strchr(stem.chars, ']') : strstr(stem.chars, ".ko");
+	const char *slash = memrchr(path.chars, '/', path.length);
+	struct slice stem = path;
 
-	if (end)
-		stem.length = (size_t)(end - stem.chars);
+	if (slash)
+		stem = (struct slice){ slash + 1, (size_t)(path.chars + path.length - slash - 1) };
 
-	char *name = arena_printf(arena, "[%.*s]", SLICE_ARGS(stem));
+	const char *suffix = slice_skip(&stem, "[") ? "]" : ".ko";
+	const char *end = memmem(stem.chars, stem.length, suffix, strlen(suffix));
 
-	for (char *dash = name; dash && (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return name;
+	text_add_char(out, '[');
+	for (size_t i = 0; i < (end ? (size_t)(end - stem.chars) : stem.length); i++)
+		text_add_char(out, (char)(stem.chars[i] == '-' ? '_' : stem.chars[i]));
+	text_add_char(out, ']');
 }
 
-static FALLIBLE give_names(struct arena *arena, struct object *object)
+/* One after the other: the path, the reference symbol, and a short name if it is made up. */
+static FALLIBLE give_names(struct object *object)
 {
 	struct object_spec *spec = &object->spec;
+	struct text *names = &object->names;
 
-	if (is_jit(spec)) {
-		const char *path = arena_printf(arena, "/tmp/perf-%" PRIu32 ".map", spec->pid);
+	if (is_jit(spec))
+		text_printf(names, "/tmp/perf-%" PRIu32 ".map", spec->pid);
+	else
+		text_add_bytes(names, spec->path.chars, spec->path.length);
 
-		TRY(allocated(path));
-		spec->path = slice_of(path);
-		return allocated(object->short_name =
-					 arena_printf(arena, "[JIT] tid %" PRIu32, spec->pid));
-	}
-	TRY(keep_slice(arena, &spec->path));
-	if (spec->kind == OBJECT_MODULE)
-		return allocated(object->short_name = module_name(arena, spec->path.chars));
-	object->short_name = spec->path.chars[0] == '[' ? "" : basename(spec->path.chars);
+	const size_t path_length = names->length;
+
+	text_add_char(names, '\0');
+	text_add_bytes(names, spec->reference_symbol.chars, spec->reference_symbol.length);
+	text_add_char(names, '\0');
+	if (is_jit(spec))
+		text_printf(names, "[JIT] tid %" PRIu32, spec->pid);
+	else if (spec->kind == OBJECT_MODULE)
+		add_module_name(names, spec->path);
+	TRY(text_status(names));
+	spec->path = (struct slice){ text_string(names), path_length };
+	spec->reference_symbol.chars = spec->path.chars + path_length + 1;
+	object->short_name = spec->reference_symbol.chars + spec->reference_symbol.length + 1;
+	if (!*object->short_name && spec->path.chars[0] != '[')
+		object->short_name = basename(spec->path.chars);
 	if (!*object->short_name)
 		object->short_name = spec->path.chars;
 	return NULL;
 }
 
-static FALLIBLE add_object(struct objects *objects, const struct object_spec *spec, uint64_t hash)
+static uint64_t hash_spec(const struct object_spec *spec)
 {
-	struct object *object = arena_alloc(&objects->arena, sizeof(*object));
+	return is_jit(spec) ? hash_word(spec->pid)
+			    : hash_bytes(spec->path.chars, spec->path.length, 0);
+}
+
+static FALLIBLE add_object(struct objects *objects, const struct object_spec *spec)
+{
+	AUTO(object) *object = malloc(sizeof(*object));
 
 	TRY(allocated(object));
 	*object = (struct object){ .objects = objects,
 				   .index = (uint32_t)objects->all.count,
 				   .spec = *spec,
-				   .build_id = spec->build_id };
-	TRY(give_names(&objects->arena, object));
-	TRY(keep_slice(&objects->arena, &object->spec.reference_symbol));
+				   .build_id = spec->build_id,
+				   .lock = PTHREAD_MUTEX_INITIALIZER };
+	TRY(give_names(object));
 	TRY(vector_reserve(&objects->all, 1));
-	TRY(index_add(&objects->index, hash, object->index));
-	objects->all.items[objects->all.count++] = object;
-	pthread_mutex_init(&object->lock, NULL);
+	TRY(index_add(&objects->index, hash_spec(spec), object->index));
 	if (spec->kind == OBJECT_KERNEL && !spec->is_guest && !objects->kernel)
 		objects->kernel = object;
+	objects->all.items[objects->all.count++] = TAKE(object);
 	return NULL;
 }
 
 struct error *objects_intern(struct objects *objects, const struct object_spec *spec,
 			     struct object **object)
 {
-	const uint64_t hash = is_jit(spec) ? hash_word(spec->pid)
-					   : hash_bytes(spec->path.chars, spec->path.length, 0);
-	struct probe probe = index_probe(&objects->index, hash);
+	struct probe probe = index_probe(&objects->index, hash_spec(spec));
 
 	for (uint32_t id; probe_next(&probe, &id);) {
 		if (matches(objects->all.items[id], spec)) {
@@ -204,8 +233,27 @@ struct error *objects_intern(struct objects *objects, const struct object_spec *
 			return NULL;
 		}
 	}
-	TRY(add_object(objects, spec, hash));
+	TRY(add_object(objects, spec));
 	*object = *vector_last(&objects->all);
+	return NULL;
+}
+
+struct error *objects_keep(struct objects *objects, const bool *marks)
+{
+	size_t kept = 0;
+
+	vector_for_each(object, &objects->all) {
+		if (marks[(*object)->index] || *object == objects->kernel) {
+			(*object)->index = (uint32_t)kept;
+			objects->all.items[kept++] = *object;
+		} else {
+			object_destroy(*object);
+		}
+	}
+	objects->all.count = kept;
+	index_deinit(&objects->index);
+	vector_for_each(object, &objects->all)
+		TRY(index_add(&objects->index, hash_spec(&(*object)->spec), (*object)->index));
 	return NULL;
 }
 
@@ -217,4 +265,9 @@ size_t objects_count(const struct objects *objects)
 struct object *objects_at(const struct objects *objects, size_t index)
 {
 	return objects->all.items[index];
+}
+
+uint64_t object_inode(const struct object *object)
+{
+	return object->spec.inode;
 }

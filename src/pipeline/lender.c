@@ -2,14 +2,20 @@
 
 #include <sys/mman.h>
 
+static struct error *number_file(struct keys *keys, const struct build_id *id, uint64_t inode,
+				 uint32_t *number)
+{
+	return id->size ? keys_intern(keys, id->bytes, id->size, number)
+			: keys_intern(keys, &inode, sizeof(inode), number);
+}
+
 static struct error *hold(struct lender *lender, const struct mmap_record *mmap)
 {
 	const struct build_id *id = &mmap->build_id;
 	uint32_t number;
 
 	TRY(vector_reserve(&lender->files, 1));
-	TRY(id->size ? keys_intern(&lender->keys, id->bytes, id->size, &number)
-		     : keys_intern(&lender->keys, &mmap->inode, sizeof(mmap->inode), &number));
+	TRY(number_file(&lender->keys, id, mmap->inode, &number));
 
 	struct held_file *file = &lender->files.items[number];
 
@@ -70,6 +76,43 @@ int lender_lend(void *context, const struct object_spec *spec)
 			fd = file->fd;
 	pthread_mutex_unlock(&lender->lock);
 	return fd;
+}
+
+/* Moves the file to the other lender, unless that has it already. */
+static struct error *hand_over(struct held_file *file, struct lender *other)
+{
+	uint32_t number;
+
+	TRY(number_file(&other->keys, &file->id, file->inode, &number));
+	if (number < other->files.count)
+		return NULL;
+	TRY(allocated(file->path = arena_string(&other->paths, file->path, strlen(file->path))));
+	TRY(vector_push(&other->files, *file));
+	file->fd = -1;
+	return NULL;
+}
+
+struct error *lender_keep(struct lender *lender, const struct objects *objects)
+{
+	CLEANUP(keys_deinit) struct keys wanted = { 0 };
+	CLEANUP(lender_deinit) struct lender all = *lender;
+	uint32_t number;
+
+	*lender = (struct lender){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	for (size_t i = 0; i < objects_count(objects); i++) {
+		const struct object *object = objects_at(objects, i);
+
+		TRY(number_file(&wanted, object_build_id(object), object_inode(object), &number));
+	}
+
+	const size_t wanted_count = keys_count(&wanted);
+
+	vector_for_each(file, &all.files) {
+		TRY(number_file(&wanted, &file->id, file->inode, &number));
+		if (number < wanted_count)
+			TRY(hand_over(file, lender));
+	}
+	return NULL;
 }
 
 void lender_deinit(struct lender *lender)

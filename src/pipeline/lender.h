@@ -22,4 +22,6 @@ FALLIBLE lender_watch(struct lender *lender, const struct events *events, const 
 		      size_t size);
 /* For object_options, with the lender as its context. Any thread may call it. */
 int lender_lend(void *context, const struct object_spec *spec);
+/* Closes the files that none of the objects is of. No other thread may be using the lender. */
+FALLIBLE lender_keep(struct lender *lender, const struct objects *objects);
 void lender_deinit(struct lender *lender);
