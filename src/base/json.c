@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <math.h>
+
 #include "base/utf8.h"
 
 void text_add_json_string(struct text *text, const char *string)
@@ -23,4 +25,12 @@ void text_add_json_string(struct text *text, const char *string)
 		next += MAX(length, 1);
 	}
 	text_add_char(text, '"');
+}
+
+void text_add_json_number(struct text *text, double number)
+{
+	if (isfinite(number))
+		text_printf(text, "%.3f", number);
+	else
+		text_add(text, "null");
 }

@@ -1,4 +1,4 @@
-/* Strings for JSON that is written by hand. */
+/* Strings and numbers for JSON that is written by hand. */
 #pragma once
 
 #include "base/text.h"
@@ -8,3 +8,5 @@
  * A null pointer becomes null.
  */
 void text_add_json_string(struct text *text, const char *string);
+/* To three decimals. JSON has neither infinities nor NAN, so they become null. */
+void text_add_json_number(struct text *text, double number);

@@ -52,6 +52,7 @@ FALLIBLE option_set_flag(void *field, const char *value);      /* bool */
 FALLIBLE option_set_string(void *field, const char *value);    /* const char * */
 FALLIBLE option_set_u64(void *field, const char *value);       /* uint64_t */
 FALLIBLE option_set_u32(void *field, const char *value);       /* uint32_t */
+FALLIBLE option_set_count(void *field, const char *value);     /* uint32_t, above 0 */
 FALLIBLE option_set_percent(void *field, const char *value);   /* double, from 0 to 100 */
 FALLIBLE option_add_ids(void *field, const char *value);       /* struct id_set */
 FALLIBLE option_set_relative(void *field, const char *value);  /* bool, for --percentage */

@@ -43,19 +43,7 @@ const struct option_spec file_options[] = {
 	OPTIONS_END,
 };
 
-const struct option_spec sample_options[] = {
-	{ .include = file_options },
-	OPTION(0, "jobs", "N", set_jobs, jobs,
-	       "threads to use (default: all cores); the output is the same"),
-	OPTION('c', "comms", "LIST", option_add_names, filter.comms,
-	       "only these commands; in a list of names, file://PATH stands for the lines of a "
-	       "file"),
-	OPTION('S', "symbols", "LIST", option_add_names, filter.symbols, "only these symbols"),
-	OPTION(0, "pid", "LIST", option_add_ids, filter.pids, "only these processes"),
-	OPTION(0, "tid", "LIST", option_add_ids, filter.tids, "only these threads"),
-	OPTION('C', "cpu", "LIST", option_add_ids, filter.cpus, "only these CPUs, as in 0-3,8"),
-	OPTION(0, "time", "RANGES", option_set_string, times,
-	       "only these times: START,STOP in seconds, or shares such as 10%/2 and 0%-10%"),
+const struct option_spec naming_options[] = {
 	OPTION(0, "symfs", "DIR", option_set_string, names.symfs,
 	       "look for program files under DIR; DIR,flat goes by their base names"),
 	OPTION(0, "kallsyms", "FILE", option_set_string, names.kallsyms,
@@ -65,6 +53,23 @@ const struct option_spec sample_options[] = {
 	OPTION_FLAG(0, "no-demangle", names.no_demangle,
 		    "show C++ and Rust names as the linker sees them"),
 	OPTION_FLAG(0, "demangle-kernel", names.demangle_kernel, "demangle the kernel's names too"),
+	OPTION(0, "jobs", "N", set_jobs, jobs,
+	       "threads to use (default: all cores); the output is the same"),
+	OPTIONS_END,
+};
+
+const struct option_spec sample_options[] = {
+	{ .include = file_options },
+	OPTION('c', "comms", "LIST", option_add_names, filter.comms,
+	       "only these commands; in a list of names, file://PATH stands for the lines of a "
+	       "file"),
+	OPTION('S', "symbols", "LIST", option_add_names, filter.symbols, "only these symbols"),
+	OPTION(0, "pid", "LIST", option_add_ids, filter.pids, "only these processes"),
+	OPTION(0, "tid", "LIST", option_add_ids, filter.tids, "only these threads"),
+	OPTION('C', "cpu", "LIST", option_add_ids, filter.cpus, "only these CPUs, as in 0-3,8"),
+	OPTION(0, "time", "RANGES", option_set_string, times,
+	       "only these times: START,STOP in seconds, or shares such as 10%/2 and 0%-10%"),
+	{ .include = naming_options },
 	OPTION_FLAG(0, "no-inline", no_inlines,
 		    "leave inlined calls out of stacks; --inline is the default"),
 	OPTION_FLAG(0, "full-source-path", full_source_paths,

@@ -29,7 +29,8 @@ struct input_settings {
 
 /* Parts of a command's table, all for a struct input_settings. */
 extern const struct option_spec file_options[];		   /* -i and -f */
-extern const struct option_spec sample_options[];	   /* those, the filters and names */
+extern const struct option_spec naming_options[];	   /* where names come from, and --jobs */
+extern const struct option_spec sample_options[];	   /* both, and the filters */
 extern const struct option_spec analysis_options[];	   /* those, and the header */
 FALLIBLE option_add_names(void *field, const char *value); /* struct strings */
 

@@ -275,6 +275,12 @@ struct error *option_set_u32(void *field, const char *value)
 	return NULL;
 }
 
+struct error *option_set_count(void *field, const char *value)
+{
+	TRY(option_set_u32(field, value));
+	return *(uint32_t *)field ? NULL : error_create("it must be more than 0");
+}
+
 struct error *option_set_percent(void *field, const char *value)
 {
 	struct slice number = slice_of(value);

@@ -16,7 +16,7 @@ const struct option_spec grouping_options[] = {
 	OPTIONS_END,
 };
 
-static struct error *check_for_samples(struct input *input, const struct profile *profile)
+struct error *input_check_for_samples(struct input *input, const struct profile *profile)
 {
 	for (size_t event = 0; event < profile->events; event++)
 		if (profile->totals[event].samples)
@@ -40,6 +40,6 @@ struct error *input_read_profile(struct input *input, const struct profile_query
 
 	TRY(input_run(input, &consumer));
 	TRY(profile_merge(*profile));
-	TRY(check_for_samples(input, *profile));
+	TRY(input_check_for_samples(input, *profile));
 	return profile_name_frames(*profile);
 }
