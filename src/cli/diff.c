@@ -1,0 +1,363 @@
+#include "cli/diff_streams.h"
+#include "cli/profile_input.h"
+#include "cli/terminal.h"
+#include "views/columns.h"
+#include "views/difference.h"
+
+#define DEFAULT_KEYS "dso,symbol"
+
+#define SETTINGS diff_settings
+struct diff_settings {
+	struct input_settings input; /* what each file's settings start from */
+	const char *pids, *tids, *cpus;
+	const char *sort;
+	struct difference_query query;
+	struct difference_style style;
+	struct stream_settings streams;
+};
+
+struct diff {
+	struct diff_settings settings;
+	struct common_terms terms;
+	struct side_input *readers;
+	const struct side **sides;
+	size_t count;
+	struct arena arena;
+	const struct notices *notices;
+};
+
+static void diff_deinit(struct diff *diff)
+{
+	for (size_t i = 0; i < diff->count; i++)
+		side_input_deinit(&diff->readers[i]);
+	free(diff->readers);
+	common_terms_deinit(&diff->terms);
+	filter_deinit(&diff->settings.input.filter);
+	arena_deinit(&diff->arena);
+}
+
+static struct error *parse_weights(struct difference_formula *formula, struct slice rest)
+{
+	struct slice first, second;
+
+	if (!slice_skip(&rest, ":") || !slice_split(&rest, ",", &first) ||
+	    !slice_split(&rest, ",", &second) || slice_split(&rest, ",", &second))
+		return error_create("wdiff takes the baseline's weight and the others', as in "
+				    "wdiff:1,2");
+	TRY(slice_to_u64(slice_trim(first), 10, &formula->baseline_weight));
+	return slice_to_u64(slice_trim(second), 10, &formula->other_weight);
+}
+
+static struct error *set_formula(void *field, const char *value)
+{
+	static const char *const names[] = {
+		[DIFFERENCE_DELTA_ABS] = "delta-abs",
+		[DIFFERENCE_DELTA] = "delta",
+		[DIFFERENCE_RATIO] = "ratio",
+		[DIFFERENCE_WEIGHTED] = "wdiff",
+	};
+	struct difference_formula *formula = field;
+	const struct slice name = { value, strcspn(value, ":") };
+
+	for (formula->method = 0; formula->method < COUNT_OF(names); formula->method++) {
+		if (!slice_equals_any_case(name, names[formula->method]))
+			continue;
+		if (formula->method == DIFFERENCE_WEIGHTED)
+			return parse_weights(formula, slice_of(value + name.length));
+		if (!value[name.length])
+			return NULL;
+	}
+	return error_create("'%s' is none of delta, delta-abs, ratio and wdiff:W1,W2", value);
+}
+
+static const struct option_spec options[] = {
+	OPTION('c', "compute", "METHOD", set_formula, query.formula,
+	       "delta-abs (the default) or delta, of the shares; ratio, of the periods; "
+	       "wdiff:W1,W2, "
+	       "the period times W2 less the baseline's times W1"),
+	OPTION('s', "sort", "KEYS", option_set_string, sort,
+	       "group by these (default: dso,sym): comm, pid, tid, tgid, cpu, dso, sym, symoff, "
+	       "srcline, srcfile"),
+	OPTION('o', "order", "N", option_set_u32, query.order,
+	       "order the rows by this file's column; 0 is the baseline (default: 1)"),
+	OPTION_FLAG('b', "baseline-only", query.baseline_only, "only rows that the baseline has"),
+	OPTION_FLAG('p', "period", style.periods, "add columns with the periods"),
+	OPTION_FLAG('F', "formula", style.formulas, "add columns that show the computation"),
+	OPTION('t', "field-separator", "TEXT", option_set_separator, style.separator,
+	       "put this between the columns"),
+	OPTION(0, "percentage", "KIND", option_set_relative, query.is_relative,
+	       "shares of all samples (absolute, the default), or of the filtered ones (relative)"),
+	OPTION_FLAG(0, "stream", streams.is_wanted,
+		    "compare the hottest paths in the branch stacks of two files instead"),
+	OPTION(0, "top", "N", option_set_count, streams.top,
+	       "with --stream, this many of each file and event (default: 5)"),
+	OPTION_FLAG(0, "json", streams.json, "with --stream, print JSON"),
+	OPTION('C', "comms", "LIST", option_add_names, input.filter.comms,
+	       "only these commands; in a list of names, file://PATH stands for the lines of a "
+	       "file"),
+	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
+	       "only these programs and libraries"),
+	OPTION('S', "symbols", "LIST", option_add_names, input.filter.symbols,
+	       "only these symbols"),
+	OPTION(0, "pid", "LIST", option_set_string, pids, "only these processes"),
+	OPTION(0, "tid", "LIST", option_set_string, tids, "only these threads"),
+	OPTION(0, "cpu", "LIST", option_set_string, cpus, "only these CPUs, as in 0-3,8"),
+	OPTION(0, "time", "RANGES", option_set_string, input.times,
+	       "only these times: START,STOP in seconds, or shares such as 10%/2 and 0%-10%; with "
+	       "colons between them, one for each file"),
+	OPTION_FLAG('f', "force", input.force,
+		    "read the files even if they belong to another user"),
+	OPTION_FLAG('q', "quiet", input.quiet, "print the rows alone, and no notices"),
+	OPTION_FLAG('v', "verbose", style.lists_files,
+		    "name the files, even if there are only two"),
+	OPTION_FLAG(0, "full-source-path", input.full_source_paths,
+		    "show source files with their folders"),
+	OPTION_INCLUDE(naming_options, input),
+	OPTIONS_END,
+};
+
+static struct error *choose_keys(struct diff *diff)
+{
+	const char *sort = diff->settings.sort ?: DEFAULT_KEYS;
+	struct difference_query *query = &diff->settings.query;
+	struct columns columns;
+
+	if (sort[0] == '+')
+		TRY(allocated(sort = arena_printf(&diff->arena, DEFAULT_KEYS ",%s", sort)));
+	TRY(columns_choose(&columns, &(struct column_request){ .sort = sort }));
+	if (!columns.key_count || columns.shown.count != columns.key_count + 1)
+		return error_set_hint(error_create("--sort: costs are no keys to group by"),
+				      "-o and -c choose the order of the rows");
+	for (size_t i = 0; i < columns.key_count; i++) {
+		const enum sort_key_id key = columns.keys[i];
+
+		if (key == KEY_TIME || key > KEY_SRCFILE)
+			return error_set_hint(error_create("--sort: rows cannot be paired by '%s'",
+							   sort_keys[key].name),
+					      "'brisk diff --help' lists the keys");
+		query->keys[query->key_count++] = key;
+	}
+	return NULL;
+}
+
+static struct error *divide_times(struct diff *diff)
+{
+	const char *times = diff->settings.input.times;
+	size_t count = 0;
+
+	if (!times || !strchr(times, ':'))
+		return NULL;
+	for (struct slice rest = slice_of(times), part; slice_split(&rest, ":", &part); count++) {
+		const char *copy = arena_string(&diff->arena, part.chars, part.length);
+
+		TRY(allocated(copy));
+		if (count < diff->count)
+			diff->readers[count].settings.times = part.length ? copy : NULL;
+	}
+	if (count == diff->count)
+		return NULL;
+	return error_set_hint(
+		error_create("--time has %zu parts for %zu files", count, diff->count),
+		"an empty part stands for a whole file");
+}
+
+static struct error *add_ids(struct id_set *set, const char *list, const char *option)
+{
+	return list ? error_add_context(option_add_ids(set, list), "%s", option) : NULL;
+}
+
+/* As in perf, a lone operand is the new file. */
+static struct error *list_files(struct diff *diff, const struct invocation *call)
+{
+	const char *const usual[] = { "perf.data.old", call->argc ? call->argv[0] : "perf.data" };
+	struct diff_settings *settings = &diff->settings;
+	const size_t count = MAX((size_t)call->argc, COUNT_OF(usual));
+
+	TRY(allocated(diff->readers = calloc(count, sizeof(*diff->readers))));
+	TRY(allocated(diff->sides = arena_zeroed(&diff->arena, count, sizeof(*diff->sides))));
+	diff->count = count;
+	diff->terms.filter = settings->input.filter;
+	settings->input.filter = (struct filter){ 0 };
+	for (size_t i = 0; i < count; i++) {
+		struct side_input *reader = &diff->readers[i];
+
+		reader->settings = settings->input;
+		reader->settings.path = reader->side.name =
+			call->argc > 1 ? call->argv[i] : usual[i];
+		diff->sides[i] = &reader->side;
+		TRY(add_ids(&reader->settings.filter.pids, settings->pids, "--pid"));
+		TRY(add_ids(&reader->settings.filter.tids, settings->tids, "--tid"));
+		TRY(add_ids(&reader->settings.filter.cpus, settings->cpus, "--cpu"));
+	}
+	return divide_times(diff);
+}
+
+static struct error *open_files(struct diff *diff, uint32_t needs)
+{
+	for (size_t i = 0; i < diff->count; i++)
+		TRY(side_input_open(&diff->readers[i], needs, &diff->terms));
+	return NULL;
+}
+
+static void add_sampled_events(struct text *out, const struct diff *diff, const struct side *side)
+{
+	for (size_t kind = 0, listed = 0; kind < diff->terms.kinds.count; kind++)
+		if (side_total(side, kind).samples)
+			text_printf(out, "%s'%s'", listed++ ? ", " : "",
+				    diff->terms.kinds.items[kind].name);
+}
+
+/* An event is compared if the baseline and another file have it, and any has samples of it. */
+static bool is_compared(const struct diff *diff, size_t kind)
+{
+	size_t files = 0;
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < diff->count; i++) {
+		files += event_of_kind(&diff->sides[i]->places, kind) != NO_EVENT;
+		samples += side_total(diff->sides[i], kind).samples;
+	}
+	return samples && files > 1 && event_of_kind(&diff->sides[0]->places, kind) != NO_EVENT;
+}
+
+static struct error *check_events(struct diff *diff)
+{
+	AUTO_TEXT events = { 0 };
+	bool has_pair = false;
+
+	for (size_t i = 0; i < diff->count; i++) {
+		TRY(input_check_for_samples(&diff->readers[i].input, diff->sides[i]->profile));
+		text_printf(&events, "%s%s has ", i ? "; " : "", diff->sides[i]->name);
+		add_sampled_events(&events, diff, diff->sides[i]);
+	}
+	for (size_t kind = 0; kind < diff->terms.kinds.count; kind++)
+		has_pair |= is_compared(diff, kind);
+	if (has_pair)
+		return NULL;
+	return error_set_hint(
+		error_create("the files have no event in common: %s", text_string(&events)),
+		"record them with the same -e");
+}
+
+static void remark_on_missing_event(const struct diff *diff, size_t kind)
+{
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < diff->count; i++)
+		samples += side_total(diff->sides[i], kind).samples;
+	for (size_t i = 0; samples && i < diff->count; i++)
+		if (event_of_kind(&diff->sides[i]->places, kind) == NO_EVENT)
+			notice(diff->notices, "%s has no event like '%s'%s", diff->sides[i]->name,
+			       diff->terms.kinds.items[kind].name,
+			       is_compared(diff, kind) ? "" : ", which is left out");
+}
+
+/* A filter of one name would make a column of that name alone. */
+static void hide_constant_columns(struct diff *diff)
+{
+	const struct filter *filter = &diff->terms.filter;
+	const struct difference_query *query = &diff->settings.query;
+	bool *hidden = diff->settings.style.hidden;
+	size_t shown = 0;
+
+	hidden[KEY_COMM] = filter->comms.all.count == 1;
+	hidden[KEY_DSO] = filter->dsos.all.count == 1;
+	hidden[KEY_SYMBOL] = filter->symbols.all.count == 1;
+	for (size_t i = 0; i < query->key_count; i++)
+		shown += !hidden[query->keys[i]];
+	if (!shown)
+		hidden[query->keys[query->key_count - 1]] = false;
+}
+
+static struct error *plan_tables(struct diff *diff, uint32_t *needs)
+{
+	struct difference_query *query = &diff->settings.query;
+
+	if (diff->settings.streams.json || diff->settings.streams.top)
+		return error_set_hint(
+			error_create("--json and --top go with --stream"),
+			"-t makes the table easy to parse, and 'brisk compare' has --json");
+	if (query->order >= diff->count)
+		return error_create("-o: with %zu files, the columns are numbered 0 to %zu",
+				    diff->count, diff->count - 1);
+	TRY(choose_keys(diff));
+	hide_constant_columns(diff);
+	query->terms = &diff->terms;
+	query->sides = diff->sides;
+	query->side_count = diff->count;
+	diff->settings.style.quiet = diff->settings.input.quiet;
+	for (size_t i = 0; i < query->key_count; i++)
+		*needs |= sort_keys[query->keys[i]].needs;
+	return NULL;
+}
+
+static struct error *print_tables(struct diff *diff)
+{
+	AUTO_TEXT out = { 0 };
+	uint32_t needs = 0;
+	size_t tables = 0, rows = 0;
+
+	TRY(plan_tables(diff, &needs));
+	TRY(open_files(diff, needs));
+	for (size_t i = 0; i < diff->count; i++)
+		TRY(side_input_read(&diff->readers[i], &diff->terms));
+	TRY(check_events(diff));
+	for (size_t kind = 0; kind < diff->terms.kinds.count; kind++) {
+		CLEANUP(difference_deinit)
+		struct difference difference = { .query = &diff->settings.query, .kind = kind };
+
+		remark_on_missing_event(diff, kind);
+		if (!is_compared(diff, kind))
+			continue;
+		TRY(difference_build(&difference));
+		text_add(&out, tables++ ? "\n" : "");
+		TRY(difference_add_text(&out, &difference, &diff->settings.style));
+		TRY(text_flush(&out, STDOUT_FILENO));
+		rows += difference.rows.count;
+	}
+	if (!rows)
+		notice(diff->notices, "no sample matches the filters");
+	return NULL;
+}
+
+static struct error *print_streams(struct diff *diff)
+{
+	const struct diff_settings *settings = &diff->settings;
+	const struct difference_query *query = &settings->query;
+	const struct difference_style *style = &settings->style;
+
+	if (diff->count > 2)
+		return error_create("--stream compares two files, and there are %zu", diff->count);
+	if (settings->sort || query->formula.method != DIFFERENCE_DELTA_ABS || query->order != 1 ||
+	    query->baseline_only || style->periods || style->formulas || style->separator)
+		return error_create("-c, -s, -o, -b, -p, -F and -t shape the table, which --stream "
+				    "does not print");
+	TRY(open_files(diff, 0));
+	return diff_streams(&settings->streams, diff->readers, &diff->terms, query->is_relative);
+}
+
+static struct error *run(struct invocation *call)
+{
+	CLEANUP(diff_deinit) struct diff diff = { .settings.query.order = 1 };
+
+	TRY(options_parse_mixed(call, &diff.settings));
+	diff.notices = diff.settings.input.quiet ? NULL : &terminal_notices;
+	TRY(list_files(&diff, call));
+	TRY(diff.settings.streams.is_wanted ? print_streams(&diff) : print_tables(&diff));
+	for (size_t i = 0; i < diff.count; i++)
+		TRY(side_input_finish(&diff.readers[i]));
+	return NULL;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "Show how the profiles of two or more recordings differ",
+	.operands = "[BASELINE] [FILE...]",
+	.examples = "brisk diff\n"
+		    "brisk diff -c ratio -p old.data new.data\n"
+		    "brisk diff -s srcline -d server --time 50%-100% old.data new.data\n"
+		    "brisk diff --stream --top 10 old.data new.data\n",
+	.options = options,
+	.lacking = "-D --dump-raw-trace -m --modules --cycles-hist",
+	.run = run,
+};

@@ -1,0 +1,198 @@
+#include "profile/difference.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "profile/histogram.h"
+
+struct pairing {
+	struct difference *difference;
+	struct keys rows;
+	struct text labels; /* of one row, each with its NUL */
+};
+
+static void pairing_deinit(struct pairing *pairing)
+{
+	keys_deinit(&pairing->rows);
+	text_deinit(&pairing->labels);
+}
+
+static void add_label(struct text *out, enum sort_key_id key, struct subject subject,
+		      const struct roster *roster, const struct profile *profile)
+{
+	const struct frame *frame = subject.frame;
+	const struct label_style style = { .machine = profile->machine };
+	const size_t start = out->length;
+
+	if (key == KEY_COMM) {
+		text_add_name(out, roster_comm(roster, subject.context->comm), 0);
+	} else if (key == KEY_DSO) {
+		text_add_name(out, roster_module(roster, frame->at.object), 0);
+	} else if (key == KEY_SYMBOL && !frame_name(frame)) {
+		sort_keys[key].label(out, subject, &style);
+		text_cut_from(out, start, strlen("[k] "));
+		text_add(out, "[unknown]");
+	} else if (key == KEY_SRCLINE && !frame->file && !frame_name(frame)) {
+		text_add_name(out, roster_module(roster, frame->at.object), 0);
+		text_printf(out, "[%" PRIx64 "]", frame->at.offset);
+	} else {
+		sort_keys[key].label(out, subject, &style);
+	}
+	text_add_char(out, '\0');
+}
+
+static struct error *add_row(struct difference *difference, const struct text *labels)
+{
+	const struct difference_query *query = difference->query;
+	struct arena *arena = &difference->arena;
+	const char *label = arena_copy(arena, labels->chars, labels->length);
+	const struct difference_row row = {
+		.labels = arena_zeroed(arena, query->key_count, sizeof(*row.labels)),
+		.costs = arena_zeroed(arena, query->side_count, sizeof(*row.costs)),
+	};
+
+	if (!label || !row.labels || !row.costs)
+		return &error_no_memory;
+	for (size_t i = 0; i < query->key_count; i++, label += strlen(label) + 1)
+		row.labels[i] = label;
+	return vector_push(&difference->rows, row);
+}
+
+static struct error *charge(struct pairing *pairing, size_t side, struct subject subject,
+			    struct cost cost)
+{
+	struct difference *difference = pairing->difference;
+	const struct difference_query *query = difference->query;
+	struct text *labels = &pairing->labels;
+	uint32_t row;
+
+	labels->length = 0;
+	for (size_t i = 0; i < query->key_count; i++)
+		add_label(labels, query->keys[i], subject, &query->terms->roster,
+			  query->sides[side]->profile);
+	TRY(text_status(labels));
+	TRY(keys_intern(&pairing->rows, labels->chars, labels->length, &row));
+	if (row == difference->rows.count)
+		TRY(add_row(difference, labels));
+	cost_add(&difference->rows.items[row].costs[side], cost);
+	return NULL;
+}
+
+static struct error *add_side(struct pairing *pairing, size_t number)
+{
+	struct difference *difference = pairing->difference;
+	const struct difference_query *query = difference->query;
+	const struct side *side = query->sides[number];
+	const uint32_t event = event_of_kind(&side->places, difference->kind);
+	enum sort_key_id keys[KEY_COUNT + 1] = { KEY_COMM }; /* which the filter may ask about */
+	AUTO(histogram) *histogram = NULL;
+	struct cost accepted = { 0 };
+
+	if (event == NO_EVENT)
+		return NULL;
+	memcpy(keys + 1, query->keys, sizeof(query->keys));
+	TRY(histogram_create(side->profile,
+			     &(struct histogram_query){ .keys = keys,
+							.key_count = query->key_count + 1,
+							.first_event = event,
+							.event_count = 1,
+							.filter = &query->terms->filter },
+			     &histogram));
+	for (size_t row = 0; row < histogram->rows.count; row++) {
+		const struct cost cost = histogram_costs(histogram, row)->self;
+
+		if (!common_terms_accept(query->terms, histogram->rows.items[row].context))
+			continue;
+		cost_add(&accepted, cost);
+		TRY(charge(pairing, number, histogram->rows.items[row], cost));
+	}
+	difference->totals[number] =
+		query->is_relative ? accepted.period : side_total(side, difference->kind).period;
+	return NULL;
+}
+
+double difference_share(const struct difference *difference, const struct difference_row *row,
+			size_t side)
+{
+	const uint64_t total = difference->totals[side];
+
+	return total ? 100.0 * (double)row->costs[side].period / (double)total : 0;
+}
+
+bool difference_value(const struct difference *difference, const struct difference_row *row,
+		      size_t side, long double *value)
+{
+	const struct difference_formula *formula = &difference->query->formula;
+	const struct cost base = row->costs[0], other = row->costs[side];
+
+	switch (formula->method) {
+	case DIFFERENCE_RATIO:
+		*value = base.period ? (long double)other.period / base.period : 0;
+		return other.samples && base.period;
+	case DIFFERENCE_WEIGHTED:
+		*value = (long double)other.period * formula->other_weight -
+			 (long double)base.period * formula->baseline_weight;
+		return other.samples && base.samples;
+	default:
+		*value = difference_share(difference, row, side) -
+			 difference_share(difference, row, 0);
+		return other.samples;
+	}
+}
+
+/* Higher ones come first. */
+static long double rank(const struct difference *difference, const struct difference_row *row)
+{
+	const struct difference_query *query = difference->query;
+	long double value;
+
+	if (!query->order)
+		return 0;
+	if (!difference_value(difference, row, query->order, &value))
+		return -INFINITY;
+	return query->formula.method == DIFFERENCE_DELTA_ABS ? fabsl(value) : value;
+}
+
+static int compare_rows(const void *first, const void *second, void *context)
+{
+	const struct difference *difference = context;
+	const struct difference_query *query = difference->query;
+	const struct difference_row *a = first, *b = second;
+	const long double rank_a = rank(difference, a), rank_b = rank(difference, b);
+	int order = COMPARE(rank_b, rank_a)
+			    ?: COMPARE(!a->costs[query->order].samples,
+				       !b->costs[query->order].samples);
+
+	for (size_t side = 0; !order && side < query->side_count; side++)
+		order = COMPARE(b->costs[side].period, a->costs[side].period);
+	for (size_t i = 0; !order && i < query->key_count; i++)
+		order = strcmp(a->labels[i], b->labels[i]);
+	return order;
+}
+
+struct error *difference_build(struct difference *difference)
+{
+	const struct difference_query *query = difference->query;
+	CLEANUP(pairing_deinit) struct pairing pairing = { .difference = difference };
+
+	TRY(allocated(difference->totals = arena_zeroed(&difference->arena, query->side_count,
+							sizeof(*difference->totals))));
+	TRY(add_side(&pairing, 0));
+
+	const size_t baseline_rows = difference->rows.count;
+
+	for (size_t side = 1; side < query->side_count; side++)
+		TRY(add_side(&pairing, side));
+	if (query->baseline_only)
+		difference->rows.count = baseline_rows;
+	if (difference->rows.count)
+		qsort_r(difference->rows.items, difference->rows.count,
+			sizeof(*difference->rows.items), compare_rows, difference);
+	return NULL;
+}
+
+void difference_deinit(struct difference *difference)
+{
+	vector_deinit(&difference->rows);
+	arena_deinit(&difference->arena);
+}

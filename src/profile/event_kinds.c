@@ -1,0 +1,143 @@
+#include "profile/event_kinds.h"
+
+#include <inttypes.h>
+
+#include "base/slice.h"
+
+enum {
+	LEVEL_USER = 1 << 0,
+	LEVEL_KERNEL = 1 << 1,
+	PMU_TYPE_SHIFT = 32, /* a generic event names its PMU in the upper half of its config */
+};
+
+/* Closer pairs are made first. */
+enum closeness {
+	SAME_NAME,
+	SAME_LEVELS,
+	COMMON_LEVELS,
+	UNLIKE,
+};
+
+/* An event on its way in. */
+struct arrival {
+	struct event_kind kind;
+	uint32_t event;
+	bool is_placed;
+};
+
+static bool counts_time(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* The PMU of a machine with one kind of core goes without saying. */
+static const char *pmu_name(const struct features *features, uint32_t type)
+{
+	vector_for_each(pmu, &features->pmus)
+		if (pmu->type == type)
+			return strcmp(pmu->name, "cpu") == 0 ? "" : pmu->name;
+	return type == PERF_TYPE_RAW ? "" : NULL;
+}
+
+static const char *spell_out(struct arena *arena, const struct event *event,
+			     const struct features *features)
+{
+	const struct attr *attr = &event->attr;
+
+	if (counts_time(attr))
+		return "time";
+	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+	    attr->type == PERF_TYPE_SOFTWARE) {
+		const uint32_t type = (uint32_t)(attr->config >> PMU_TYPE_SHIFT);
+
+		return arena_printf(arena, "generic %" PRIu32 " %" PRIu32 " %s", attr->type,
+				    (uint32_t)attr->config,
+				    type ? pmu_name(features, type) ?: event->name : "");
+	}
+
+	const char *pmu = pmu_name(features, attr->type);
+
+	/* Their configs are ids and addresses, which hold for one boot or one process. */
+	if (!pmu || attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+	    ends_with(pmu, "probe"))
+		return arena_printf(arena, "named %s", event->name);
+	return arena_printf(arena, "raw %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %s",
+			    attr->config, attr->config1, attr->config2, attr->config3, pmu);
+}
+
+static struct error *describe(struct arena *arena, const struct event *event,
+			      const struct features *features, struct event_kind *kind)
+{
+	*kind = (struct event_kind){
+		.name = arena_printf(arena, "%s", event->name),
+		.what = spell_out(arena, event, features),
+		.levels = (event->attr.exclude_user ? 0 : LEVEL_USER) |
+			  (event->attr.exclude_kernel ? 0 : LEVEL_KERNEL),
+		.counts_time = counts_time(&event->attr),
+	};
+	TRY(allocated(kind->name));
+	return allocated(kind->what);
+}
+
+static enum closeness closeness(const struct event_kind *a, const struct event_kind *b)
+{
+	if (strcmp(a->what, b->what) != 0)
+		return UNLIKE;
+	if (a->levels == b->levels)
+		return strcmp(a->name, b->name) == 0 ? SAME_NAME : SAME_LEVELS;
+	return a->levels & b->levels ? COMMON_LEVELS : UNLIKE;
+}
+
+static void place(struct arrival *arrival, const struct event_kinds *kinds, enum closeness wanted,
+		  const struct notices *notices, struct event_places *places)
+{
+	for (size_t i = 0; i < kinds->count && !arrival->is_placed; i++) {
+		const struct event_kind *kind = &kinds->items[i];
+
+		if (places->items[i] != NO_EVENT || closeness(kind, &arrival->kind) != wanted)
+			continue;
+		places->items[i] = arrival->event;
+		arrival->is_placed = true;
+		if (wanted == COMMON_LEVELS)
+			notice(notices,
+			       "'%s' is compared with '%s', though only one of them counts in %s",
+			       arrival->kind.name, kind->name,
+			       (kind->levels ^ arrival->kind.levels) == LEVEL_USER ? "user space"
+										   : "the kernel");
+	}
+}
+
+struct error *event_kinds_enter(struct event_kinds *kinds, const struct events *events,
+				const struct features *features, const struct notices *notices,
+				struct event_places *places)
+{
+	AUTO_VECTOR(struct arrival) arrivals = { 0 };
+
+	vector_for_each(event, events) {
+		struct arrival arrival = { .event = (*event)->index };
+
+		if (attr_is_dummy(&(*event)->attr))
+			continue;
+		TRY(describe(&kinds->arena, *event, features, &arrival.kind));
+		TRY(vector_push(&arrivals, arrival));
+	}
+	while (places->count < kinds->count)
+		TRY(vector_push(places, NO_EVENT));
+	for (enum closeness wanted = SAME_NAME; wanted < UNLIKE; wanted++)
+		vector_for_each(arrival, &arrivals)
+			place(arrival, kinds, wanted, notices, places);
+	vector_for_each(arrival, &arrivals) {
+		if (arrival->is_placed)
+			continue;
+		TRY(vector_push(kinds, arrival->kind));
+		TRY(vector_push(places, arrival->event));
+	}
+	return NULL;
+}
+
+void event_kinds_deinit(struct event_kinds *kinds)
+{
+	vector_deinit(kinds);
+	arena_deinit(&kinds->arena);
+}

@@ -1,0 +1,175 @@
+#include "views/streams.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+	LEAST_CELL_WIDTH = 35,
+	RULE_LENGTH = 26,
+};
+
+/* One match, as two columns. */
+struct block {
+	const struct streams *streams;
+	const struct stream_match *match;
+	struct text *out;
+	int width;
+};
+
+static const struct {
+	const char *title, *noun;
+} sections[STREAM_FATES] = {
+	[STREAM_MATCHED] = { "Matched hot streams", "hot chain pair" },
+	[STREAM_OLD_ONLY] = { "Hot streams in old perf data only", "hot chain" },
+	[STREAM_NEW_ONLY] = { "Hot streams in new perf data only", "hot chain" },
+	[STREAM_CHANGED] = { "Changed hot streams", "changed chain pair" },
+};
+
+static void add_frame(struct text *out, const struct frame *frame)
+{
+	const char *name = frame_name(frame);
+
+	if (name || frame->at.object)
+		text_add_name(out, name ?: object_short_name(frame->at.object), 0);
+	if (name && frame->file) {
+		text_add_char(out, ' ');
+		frame_add_line(out, frame);
+		text_add(out, frame->inlined_name ? " (inlined)" : "");
+	} else {
+		text_printf(out, "%s0x%" PRIx64, frame->at.object ? "+" : "",
+			    name ? frame->match.offset : frame->at.offset);
+	}
+}
+
+/* The cells of a line. Each gets the line's number, if the lines are many. */
+static void add_place(struct text *out, const struct block *block, size_t side, size_t line)
+{
+	const struct aligned_place *place = &block->match->alignment.items[line];
+
+	if (place->places[side] == NO_PLACE)
+		return;
+	if (block->match->fate == STREAM_CHANGED && !aligned_place_is_common(place))
+		text_add(out, side ? "+ " : "- ");
+	add_frame(out, &block->streams->places.all.items[place->places[side]].frames[side]);
+}
+
+static void add_figures(struct text *out, const struct block *block, size_t side, size_t line)
+{
+	const uint32_t stream = block->match->streams[side];
+	const double cycles = stream_cycles(block->streams, side, stream);
+
+	(void)line;
+	if (!isnan(cycles))
+		text_printf(out, "cycles: %.0f, ", cycles);
+	text_printf(out, "hits: %.2f%%", stream_percent(block->streams, side, stream));
+}
+
+static void add_rule(struct text *out, const struct block *block, size_t side, size_t line)
+{
+	(void)line;
+	text_repeat(out, '-', !side && block->match->streams[1] != NO_STREAM ? RULE_LENGTH + 1 : RULE_LENGTH);
+}
+
+static void add_loop_mark(struct text *out, const struct block *block, size_t side, size_t line)
+{
+	(void)line;
+	text_add(out, block->match->is_loop[side] ? "(loop)" : "");
+}
+
+static void add_line(const struct block *block,
+		     void (*add_cell)(struct text *, const struct block *, size_t, size_t),
+		     size_t line)
+{
+	struct text *out = block->out;
+
+	for (size_t side = 0; side < STREAM_SIDES; side++) {
+		const bool is_there = block->match->streams[side] != NO_STREAM;
+
+		if (side && !is_there)
+			break;
+		text_add(out, side ? "\t" : "");
+
+		const size_t start = out->length;
+
+		if (is_there)
+			add_cell(out, block, side, line);
+		text_pad_from(out, start, block->width);
+	}
+	text_add_char(out, '\n');
+}
+
+static int widest_place(const struct block *block)
+{
+	struct text *out = block->out;
+	const size_t start = out->length;
+	size_t width = LEAST_CELL_WIDTH;
+
+	for (size_t line = 0; line < block->match->alignment.count; line++)
+		for (size_t side = 0; side < STREAM_SIDES; side++) {
+			add_place(out, block, side, line);
+			width = MAX(width, text_characters_from(out, start));
+			out->length = start;
+		}
+	return (int)width;
+}
+
+/* As in perf, the newest branch comes first, and its target before its source. */
+static void add_match(struct text *out, const struct streams *streams,
+		      const struct stream_match *match, size_t number)
+{
+	struct block block = { .streams = streams, .match = match, .out = out };
+
+	block.width = widest_place(&block);
+	text_printf(out, "\n%s %zu:\n", sections[match->fate].noun, number);
+	add_line(&block, add_figures, 0);
+	add_line(&block, add_rule, 0);
+	for (size_t line = match->alignment.count; line--;)
+		add_line(&block, add_place, line);
+	if (match->is_loop[0] || match->is_loop[1])
+		add_line(&block, add_loop_mark, 0);
+}
+
+static void add_section(struct text *out, const struct streams *streams,
+			const struct stream_matches *matches, enum stream_fate fate)
+{
+	const size_t start = out->length;
+	size_t count = 0;
+
+	text_printf(out, "%s[ %s ]\n", fate == STREAM_MATCHED ? "" : "\n", sections[fate].title);
+	vector_for_each(match, matches)
+		if (match->fate == fate)
+			add_match(out, streams, match, ++count);
+	if (!count && fate == STREAM_CHANGED)
+		out->length = start;
+}
+
+static struct error *add_event(struct text *out, const struct streams_view *view, size_t kind)
+{
+	const struct streams *streams = view->streams;
+	CLEANUP(stream_matches_deinit) struct stream_matches matches = { 0 };
+
+	TRY(stream_matches_find(&matches, streams, kind, view->top));
+	text_add(out, out->length ? "\n# Event '" : "# Event '");
+	text_add_name(out, streams->places.terms->kinds.items[kind].name, 0);
+	text_add(out, "'\n");
+	for (size_t side = 0; side < STREAM_SIDES; side++) {
+		if (side_has_streams(streams, 1 - side, kind))
+			continue;
+		text_add(out, "# Its streams are only in ");
+		text_add_name(out, view->sides[side]->name, 0);
+		text_add_char(out, '\n');
+	}
+	text_add(out, "#\n");
+	for (enum stream_fate fate = 0; fate < STREAM_FATES; fate++)
+		add_section(out, streams, &matches, fate);
+	return NULL;
+}
+
+struct error *streams_add_text(struct text *out, const struct streams_view *view)
+{
+	for (size_t kind = 0; kind < view->streams->places.terms->kinds.count; kind++)
+		if (side_has_streams(view->streams, 0, kind) ||
+		    side_has_streams(view->streams, 1, kind))
+			TRY(add_event(out, view, kind));
+	return NULL;
+}

@@ -1,0 +1,19 @@
+/* `diff --stream`: the hot streams of each event, in perf's three sections and one more, or as
+ * JSON. */
+#pragma once
+
+#include "profile/stream_matches.h"
+
+struct streams_view {
+	const struct streams *streams;
+	const struct side *const *sides;
+	size_t top;
+};
+
+FALLIBLE streams_add_text(struct text *out, const struct streams_view *view);
+FALLIBLE streams_add_json(struct text *out, const struct streams_view *view);
+
+static inline bool side_has_streams(const struct streams *streams, size_t side, size_t kind)
+{
+	return streams->totals[side][kind].samples;
+}
