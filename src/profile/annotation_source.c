@@ -194,6 +194,19 @@ static FALLIBLE add_source(struct weaver *weaver, struct origin_of_code origin)
 	return add_line(weaver, ROW_SOURCE, origin);
 }
 
+/* Where within an inlined function the next was called is not shown, and makes no new row. */
+static bool looks_the_same(struct origin_of_code first, struct origin_of_code second)
+{
+	const struct inlined_call *a = first.inlined, *b = second.inlined;
+
+	if (first.line.file != second.line.file || first.line.number != second.line.number)
+		return false;
+	for (; a != b; a = a->outer, b = b->outer)
+		if (!a || !b || !a->outer || !b->outer || strcmp(a->function, b->function) != 0)
+			return false;
+	return true;
+}
+
 /* Code that has no line stays under the line before it. */
 static FALLIBLE weave(struct weaver *weaver)
 {
@@ -204,7 +217,7 @@ static FALLIBLE weave(struct weaver *weaver)
 		const struct origin_of_code origin = weaver->origins.items[i];
 		struct annotation_row row = make_row(weaver, ROW_INSTRUCTION, origin);
 
-		if (origin.line.number && memcmp(&origin, &above, sizeof(origin)) != 0) {
+		if (origin.line.number && !looks_the_same(origin, above)) {
 			TRY(add_source(weaver, origin));
 			above = origin;
 		}

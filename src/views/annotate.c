@@ -149,13 +149,14 @@ static FALLIBLE conclude(struct printer *printer)
 {
 	const struct annotate_options *options = printer->options;
 	const size_t remarks = printer->remarks.all.count;
+	const size_t shown = options->choice ? remarks : MIN(remarks, MOST_REMARKS);
 
-	for (size_t i = 0; i < MIN(remarks, MOST_REMARKS); i++)
+	for (size_t i = 0; i < shown; i++)
 		notice(options->notices, "%s", printer->remarks.all.items[i]);
-	if (remarks > MOST_REMARKS)
+	if (remarks > shown)
 		notice(options->notices,
 		       "there are %zu more such remarks; -s shows those of one function",
-		       remarks - MOST_REMARKS);
+		       remarks - shown);
 	for (size_t i = !printer->printed; !options->skips_missing && i < printer->failures.count;
 	     i++) {
 		const struct error *failure = printer->failures.items[i];
