@@ -117,13 +117,13 @@ static FALLIBLE parse_line(const struct disassembly *job, struct slice line,
 	char *colon;
 	const uint64_t address = strtoull(line.chars, &colon, 16), offset = address - code->address;
 	const char *end = line.chars + line.length;
-	struct instruction *last = instructions->count ? vector_last(instructions) : NULL;
+	const bool is_first = !instructions->count;
 
 	if (colon == line.chars || colon >= end || *colon != ':' || offset >= code->size ||
-	    (last ? address <= last->address : offset != 0))
+	    (is_first ? offset != 0 : address <= vector_last(instructions)->address))
 		return NULL;
-	if (last)
-		last->size = (uint32_t)(address - last->address);
+	if (!is_first)
+		vector_last(instructions)->size -= (uint32_t)(code->size - offset);
 
 	const struct slice text =
 		slice_trim((struct slice){ colon + 1, (size_t)(end - colon - 1) });

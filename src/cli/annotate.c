@@ -58,29 +58,29 @@ static struct error *take_symbol(struct annotate_settings *settings, const struc
 	return NULL;
 }
 
-static struct error *print_annotations(struct annotate_settings *settings, struct input *input,
-				       const struct profile *profile)
+static struct error *print_annotations(const struct annotate_settings *settings,
+				       struct input *input, const struct profile *profile)
 {
 	CLEANUP(function_choice_deinit) struct function_choice choice = { 0 };
-	struct annotate_options *view = &settings->view;
+	struct annotate_options view = settings->view;
 
-	view->annotator = settings->annotation.annotator;
-	view->style = settings->annotation.style;
-	view->style.full_paths = settings->input.full_source_paths;
-	view->style.no_inlines = settings->input.no_inlines;
-	view->style.colour = output_has_colour(settings->colour);
-	view->filter = &settings->input.filter;
-	view->notices = input->notices;
+	view.annotator = settings->annotation.annotator;
+	view.style = settings->annotation.style;
+	view.style.full_paths = settings->input.full_source_paths;
+	view.style.no_inlines = settings->input.no_inlines;
+	view.style.colour = output_has_colour(settings->colour);
+	view.filter = &settings->input.filter;
+	view.notices = input->notices;
 	if (settings->symbol) {
-		TRY(function_choice_make(&choice, profile, view->filter, settings->symbol));
-		view->choice = &choice;
+		TRY(function_choice_make(&choice, profile, view.filter, settings->symbol));
+		view.choice = &choice;
 	}
 	TRY(pager_start());
 	if (choice.are_hosts)
 		notice(input->notices, "%s was inlined, so these are the functions that hold it",
 		       settings->symbol);
 	return unless_pager_quit(
-		annotate_print(view, profile, &input->recording->events, STDOUT_FILENO));
+		annotate_print(&view, profile, &input->recording->events, STDOUT_FILENO));
 }
 
 static struct error *annotate(struct annotate_settings *settings, struct input *input)

@@ -91,11 +91,13 @@ static void end_after_pager(int number)
 static void catch_signals(void)
 {
 	static const int endings[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP };
+	const struct sigaction action = { .sa_handler = end_after_pager };
+	struct sigaction before;
 
 	signal(SIGPIPE, SIG_IGN);
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (signal(endings[i], end_after_pager) == SIG_IGN)
-			signal(endings[i], SIG_IGN);
+		if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+			sigaction(endings[i], &action, NULL);
 }
 
 static FALLIBLE hold_messages(void)

@@ -1,4 +1,5 @@
 #include "cli/input.h"
+#include "cli/pager.h"
 #include "views/spe_records.h"
 #include "views/spe_summary.h"
 
@@ -76,7 +77,7 @@ static struct error *print_summary(struct input *input, const struct operation_q
 	TRY(operations_sum_up(operations));
 	if (operations->rows.count)
 		spe_summary_add(&out, operations, layout.rows);
-	TRY(text_flush(&out, STDOUT_FILENO));
+	TRY(pager_print(&out));
 	return finish(input, operations->rows.count);
 }
 

@@ -114,7 +114,7 @@ static void add_without_tabs(struct text *out, const char *line)
 	for (const char *next = line; *next && next - line < LONGEST_LINE; next++) {
 		const size_t width = *next == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1;
 
-		text_repeat(out, *next == '\t' ? ' ' : *next, width);
+		text_repeat(out, (char)(*next == '\t' ? ' ' : *next), width);
 		column += (*next & 0xc0) == 0x80 ? 0 : width;
 	}
 	text_trim_end(out);

@@ -227,15 +227,16 @@ void annotation_add_figure_words(struct text *out, const struct annotation *anno
 	}
 }
 
-const char *annotation_arrow(const struct annotation *annotation, size_t number)
+const char *annotation_arrow(const struct annotation *annotation, size_t row)
 {
-	const struct annotation_row *row = &annotation->rows.items[number];
+	const uint32_t target = annotation->rows.items[row].jump_row;
+	const struct instruction *instruction = annotation->rows.items[row].instruction;
 
-	if (row->jump_row != NO_ROW)
-		return row->jump_row <= number ? "↑" : "↓";
-	if (!row->instruction || row->instruction->flow == FLOW_ONWARD)
+	if (target != NO_ROW)
+		return target <= row ? "↑" : "↓";
+	if (!instruction || instruction->flow == FLOW_ONWARD)
 		return " ";
-	return row->instruction->flow == FLOW_RETURN ? "←" : "→";
+	return instruction->flow == FLOW_RETURN ? "←" : "→";
 }
 
 void annotation_add_bytes(struct text *out, const struct annotation_row *row)
