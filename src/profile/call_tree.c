@@ -21,7 +21,7 @@ static struct error *start_trails(struct call_tree *tree, const struct histogram
 {
 	struct call_node root = { .trail_count = (uint32_t)appearances->count };
 
-	tree->nodes.count = tree->trails.count = 0;
+	tree->nodes.count = tree->steps.count = tree->trails.count = 0;
 	vector_for_each(appearance, appearances) {
 		const struct sum *path = appearance->path;
 		const uint32_t end = from_callers ? path->length - 1 : PATH_CALLCHAIN;
@@ -85,13 +85,30 @@ static void share_out_trails(struct call_tree *tree, const struct call_node *nod
 
 	for (uint32_t i = 0; i < node->trail_count; i++) {
 		struct limb *branch = trails[i].branch == NO_BRANCH
-						? NULL
-						: &tree->branches.items[trails[i].branch];
+					      ? NULL
+					      : &tree->branches.items[trails[i].branch];
 
 		if (branch && branch->trails)
 			tree->sorted.items[branch->next_trail++] = trails[i];
 	}
 	memcpy(trails, tree->sorted.items, kept * sizeof(*trails));
+}
+
+/* A node's trails have just stepped over its own frame. */
+static struct error *tally_steps(struct call_tree *tree, const struct histogram *histogram,
+				 const struct call_node *node, bool from_callers)
+{
+	struct step_tally tally = { 0 };
+
+	for (uint32_t i = 0; node->function && i < node->trail_count; i++) {
+		const struct trail *trail = &tree->trails.items[node->first_trail + i];
+		const uint32_t site =
+			trail->path->words[from_callers ? trail->word + 1 : trail->word - 1];
+
+		step_tally_add(&tally, &histogram->sites.items[site].frame->step,
+			       trail->path->cost.samples);
+	}
+	return vector_push(&tree->steps, tally);
 }
 
 static struct error *add_children(struct call_tree *tree, const struct histogram *histogram,
@@ -100,6 +117,8 @@ static struct error *add_children(struct call_tree *tree, const struct histogram
 	struct call_node node = tree->nodes.items[parent];
 	uint32_t kept = 0;
 
+	if (histogram->has_steps)
+		TRY(tally_steps(tree, histogram, &node, query->from_callers));
 	TRY(find_branches(tree, histogram, &node, query->from_callers));
 	node.first_child = (uint32_t)tree->nodes.count;
 	vector_for_each(branch, &tree->branches) {
@@ -143,6 +162,7 @@ struct error *call_tree_build(struct call_tree *tree, const struct histogram *hi
 void call_tree_deinit(struct call_tree *tree)
 {
 	vector_deinit(&tree->nodes);
+	vector_deinit(&tree->steps);
 	vector_deinit(&tree->trails);
 	vector_deinit(&tree->sorted);
 	vector_deinit(&tree->branches);

@@ -25,7 +25,8 @@ struct call_tree_query {
 
 /* Zeroed means empty. Building again reuses the memory. */
 struct call_tree {
-	VECTOR(struct call_node) nodes; /* the root is first */
+	VECTOR(struct call_node) nodes;	 /* the root is first */
+	VECTOR(struct step_tally) steps; /* by node, in a branch history */
 
 	VECTOR(struct trail) trails, sorted;
 	VECTOR(struct limb) branches;

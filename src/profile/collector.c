@@ -1,6 +1,6 @@
 #include "profile/collector.h"
 
-#include "machine/callchain.h"
+#define NEEDS_EXTRAS (NEEDS_BRANCH_ROWS | NEEDS_HISTORY | NEEDS_HOPS | NEEDS_ACCESS_DETAILS)
 
 static struct error *number_context(struct collector *collector, const struct profile_query *query,
 				    const struct item *item, const struct sample *sample,
@@ -30,27 +30,75 @@ static struct error *number_context(struct collector *collector, const struct pr
 	return NULL;
 }
 
-static struct error *learn_frame(struct collector *collector, const struct machine *machine,
-				 struct code_address code, struct code_key key, uint32_t *number)
+struct error *collector_number_detail(struct collector *collector, const struct detail *detail,
+				      uint32_t *context)
+{
+	const struct detailed_context key = { *detail, *context };
+
+	return keys_intern(&collector->detailed_contexts, &key, sizeof(key), context);
+}
+
+struct error *collector_add_frame(struct collector *collector, struct code_key key,
+				  struct frame frame, uint32_t *number)
 {
 	*number = (uint32_t)collector->frames.count;
-	TRY(vector_push(&collector->frames,
-			(struct frame){ .at = machine_locate(machine, code.space, code.address),
-					.cpumode = code.cpumode,
-					.is_return = code.is_return }));
+	TRY(vector_push(&collector->frames, frame));
 	return locator_remember(&collector->locator, key, *number);
 }
 
-static inline struct error *number_frame(struct collector *collector, const struct machine *machine,
-					 struct code_address code, uint32_t *number)
+struct error *collector_learn_code(struct collector *collector, const struct machine *machine,
+				   struct code_address code, struct code_key key, uint32_t *number)
 {
-	const struct code_key key =
-		locator_key(&collector->locator, machine, code.space, code.address,
-			    (uint32_t)code.cpumode << 1 | code.is_return);
+	const struct frame frame = { .at = machine_locate(machine, code.space, code.address),
+				     .cpumode = code.cpumode,
+				     .is_return = code.is_return };
 
-	if (likely(locator_recall(&collector->locator, key, number)))
-		return NULL;
-	return learn_frame(collector, machine, code, key, number);
+	return collector_add_frame(collector, key, frame, number);
+}
+
+/* Of no samples, if the query has no use for this one. */
+static inline struct cost cost_of(uint32_t needs, const struct event *event,
+				  const struct sample *sample)
+{
+	if (unlikely(needs & NEEDS_BRANCH_ROWS))
+		return (struct cost){ sample->details->branches.count,
+				      (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0 };
+	if (unlikely(needs & NEEDS_WEIGHT_AS_COST))
+		return (struct cost){ MAX(sample->details->weight, 1), 1 };
+	return (struct cost){ sample->period, 1 };
+}
+
+/* All that a plain profile does without. */
+static struct error *collect_extras(struct collector *collector, const struct sighting *seen)
+{
+	const bool has_history = attr_has_branch_history(&seen->event->attr);
+
+	if (has_history && seen->needs & NEEDS_HOPS)
+		TRY(collect_hops(collector, seen));
+	if (seen->needs & NEEDS_BRANCH_ROWS)
+		return collect_branch_rows(collector, seen);
+	if (seen->needs & NEEDS_ACCESS_DETAILS)
+		TRY(collect_access(collector, seen, &collector->key.items[STACK_CONTEXT]));
+	return has_history && seen->needs & NEEDS_HISTORY ? collect_history(collector, seen) : NULL;
+}
+
+static inline struct error *add_callchain(struct collector *collector,
+					  const struct machine *machine, struct chain_walk walk,
+					  size_t limit)
+{
+	TRY(vector_reserve(&collector->key, walk.chain.count));
+
+	uint32_t *key = collector->key.items;
+	const size_t end = STACK_CALLCHAIN + limit;
+	size_t length = MIN(collector->key.count, end);
+
+	/* A history has already told how the sampled address was reached. */
+	if (unlikely(length > STACK_CALLCHAIN))
+		chain_walk_next(&walk);
+	while (length < end && chain_walk_next(&walk))
+		TRY(collector_number_frame(collector, machine, walk.frame, &key[length++]));
+	collector->key.count = length;
+	return NULL;
 }
 
 struct error *collector_add(struct collector *collector, const struct profile *profile,
@@ -58,9 +106,9 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 {
 	const struct profile_query *query = &profile->query;
 	const struct machine *machine = profile->machine;
-	const struct cost cost = { sample->period, 1 };
+	const struct cost cost = cost_of(query->needs, item->event, sample);
 
-	if (!filter_window_holds(query->filter, &sample->id))
+	if (!cost.samples || !filter_window_holds(query->filter, &sample->id))
 		return NULL;
 	cost_add(&collector->totals[item->event->index], cost);
 
@@ -70,20 +118,34 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 	if (filter_has_threads(query->filter) &&
 	    !filter_accepts_thread(query->filter, &sample->id, scene->comm))
 		return NULL;
-	TRY(vector_reserve(&collector->key, STACK_CALLCHAIN + sample->callchain.count));
+	collector->key.count = 0;
+	TRY(vector_reserve(&collector->key, STACK_CALLCHAIN));
+	collector->key.count = STACK_CALLCHAIN;
 
-	uint32_t *key = collector->key.items;
+	uint32_t *start = collector->key.items;
 
-	const size_t limit = query->needs & NEEDS_CALLCHAIN ? query->max_stack : 0;
-	struct chain_walk walk = chain_walk_begin(sample->callchain, item->event, scene);
-	size_t depth = 0;
+	TRY(number_context(collector, query, item, sample, scene->comm, &start[STACK_CONTEXT]));
+	TRY(collector_number_frame(collector, machine,
+				   sampled_address(&item->record, sample, scene),
+				   &start[STACK_LEAF]));
+	if (unlikely(query->needs & NEEDS_EXTRAS)) {
+		const struct sighting seen = { machine,
+					       item->event,
+					       sample,
+					       scene,
+					       query->needs,
+					       start[STACK_CONTEXT],
+					       record_cpumode(&item->record) };
 
-	TRY(number_context(collector, query, item, sample, scene->comm, &key[STACK_CONTEXT]));
-	TRY(number_frame(collector, machine, sampled_address(&item->record, sample, scene),
-			 &key[STACK_LEAF]));
-	while (depth < limit && chain_walk_next(&walk))
-		TRY(number_frame(collector, machine, walk.frame, &key[STACK_CALLCHAIN + depth++]));
-	TRY(sums_add(&collector->stacks, key, STACK_CALLCHAIN + depth, cost));
+		TRY(collect_extras(collector, &seen));
+		if (query->needs & NEEDS_BRANCH_ROWS)
+			return NULL;
+	}
+	if (query->needs & NEEDS_CALLCHAIN)
+		TRY(add_callchain(collector, machine,
+				  chain_walk_begin(sample->callchain, item->event, scene),
+				  query->max_stack));
+	TRY(sums_add(&collector->stacks, collector->key.items, collector->key.count, cost));
 	if (!(query->needs & NEEDS_BEATS))
 		return NULL;
 	return beats_add(&collector->beats, (struct beat){ sample->id.time, cost.period, 1,
@@ -93,10 +155,16 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 void collector_deinit(struct collector *collector)
 {
 	keys_deinit(&collector->contexts);
+	keys_deinit(&collector->detailed_contexts);
 	vector_deinit(&collector->frames);
 	sums_deinit(&collector->stacks);
+	sums_deinit(&collector->hops);
 	vector_deinit(&collector->beats);
 	free(collector->totals);
-	locator_forget(&collector->locator);
 	vector_deinit(&collector->key);
+	sums_deinit(&collector->branch_rows);
+	vector_deinit(&collector->history);
+	keys_deinit(&collector->steps);
+	vector_deinit(&collector->step_frames);
+	locator_forget(&collector->locator);
 }

@@ -68,6 +68,8 @@ struct error *describe_inlined_calls(struct describer *describer, const struct f
 		struct frame call = *frame;
 
 		call.inlined_name = i + 1 < found->count ? found->items[i].function : NULL;
+		if (i)
+			call.step = (struct step){ 0 }; /* the innermost has told it */
 		set_line(describer, &call, found->items[i].line);
 		TRY(vector_push(calls, call));
 	}

@@ -2,13 +2,14 @@
  */
 #pragma once
 
-#include "base/text.h"
 #include "machine/machine.h"
+#include "profile/step.h"
 
 struct frame {
 	struct location at;
 	uint16_t cpumode;
-	bool is_return; /* the address follows a call */
+	bool is_return;	  /* the address follows a call */
+	struct step step; /* in a branch history */
 
 	/* The rest comes when the profile is named. */
 	uint32_t line;
@@ -30,6 +31,12 @@ static inline const char *frame_name(const struct frame *frame)
 	if (frame->inlined_name || !frame->match.symbol)
 		return frame->inlined_name;
 	return symbol_name(frame->at.object, frame->match.symbol);
+}
+
+/* '.' for user space, 'k' for the kernel, and so on. */
+static inline char frame_level(const struct frame *frame)
+{
+	return "Hk.HguHH"[frame->cpumode];
 }
 
 /* Appends bytes that are equal exactly for the frames that compare equal. */

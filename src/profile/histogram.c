@@ -85,12 +85,16 @@ static struct error *number_site(struct folding *folding, const struct frame *fr
 	TRY(number_identity(folding, &folding->functions, &site.function));
 	if (site.function == histogram->functions.count)
 		TRY(vector_push(&histogram->functions, frame));
-	if (is_accepted(&histogram->query, frame))
+	if (profile_is_of_branches(folding->profile) || is_accepted(&histogram->query, frame))
 		TRY(number_subject(folding, (struct subject){ .frame = frame }, &site.code));
 
-	const uint32_t key[] = { site.function, site.code };
+	const struct {
+		uint32_t function, code;
+		struct step step;
+	} key = { site.function, site.code, frame->step };
 
-	TRY(keys_intern(&folding->sites, key, sizeof(key), number));
+	histogram->has_steps |= frame->step.role != STEP_NONE;
+	TRY(keys_intern(&folding->sites, &key, sizeof(key), number));
 	return *number < histogram->sites.count ? NULL : vector_push(&histogram->sites, site);
 }
 
@@ -105,6 +109,13 @@ static inline struct error *add_site(struct folding *folding, uint32_t frame)
 	return vector_push(&folding->path, *site - 1);
 }
 
+static bool is_unresolved(const struct profile *profile, const struct context *context,
+			  const struct frame *leaf)
+{
+	return !leaf->match.symbol ||
+	       (profile_is_of_branches(profile) && !context->detail->place->match.symbol);
+}
+
 static struct error *fold_stack(struct folding *folding, const struct sum *stack)
 {
 	struct histogram *histogram = folding->histogram;
@@ -113,12 +124,16 @@ static struct error *fold_stack(struct folding *folding, const struct sum *stack
 	const uint32_t event = context->event - histogram->query.first_event;
 
 	uint32_t *context_number = &folding->context_numbers[stack->words[STACK_CONTEXT]];
+	const struct frame *leaf = &folding->profile->frames.items[stack->words[STACK_LEAF]];
 
-	if (histogram->query.hide_unresolved &&
-	    !folding->profile->frames.items[stack->words[STACK_LEAF]].match.symbol) {
+	if (histogram->query.hide_unresolved && is_unresolved(folding->profile, context, leaf)) {
 		cost_add(&histogram->hidden[event], stack->cost);
 		return NULL;
 	}
+	/* A branch passes the filter if either of its ends does. */
+	if (profile_is_of_branches(folding->profile) && !is_accepted(&histogram->query, leaf) &&
+	    !is_accepted(&histogram->query, context->detail->place))
+		return NULL;
 	if (!*context_number) {
 		TRY(number_context(folding, context, context_number));
 		++*context_number;
@@ -160,6 +175,8 @@ static struct error *add_row(struct histogram *histogram, struct row_link link,
 	TRY(vector_push(&histogram->links, link));
 	for (uint32_t event = 0; event < histogram->query.event_count; event++)
 		TRY(vector_push(&histogram->costs, (struct row_cost){ 0 }));
+	if (histogram->has_steps)
+		TRY(vector_push(&histogram->steps, (struct step_tally){ 0 }));
 	return vector_push(&histogram->rows,
 			   (struct subject){ histogram->contexts.items[link.context], frame });
 }
@@ -189,6 +206,14 @@ static inline struct error *visit_row(struct histogram *histogram, const struct 
 	return add_row(histogram, wanted, site->frame);
 }
 
+static void charge_steps(struct histogram *histogram, const struct sum *path, uint32_t row)
+{
+	for (uint32_t word = PATH_CALLCHAIN; word < path->length; word++)
+		step_tally_add(&histogram->steps.items[row],
+			       &histogram->sites.items[path->words[word]].frame->step,
+			       path->cost.samples);
+}
+
 static struct error *charge_rows(struct histogram *histogram, const struct sum *path)
 {
 	const struct cost cost = path->cost;
@@ -204,6 +229,8 @@ static struct error *charge_rows(struct histogram *histogram, const struct sum *
 		const uint16_t cpumode =
 			histogram->sites.items[path->words[PATH_LEAF]].frame->cpumode;
 
+		if (histogram->has_steps)
+			charge_steps(histogram, path, row);
 		cost_add(&sum->self, cost);
 		sum->inclusive = add_saturating(sum->inclusive, cost.period);
 		sum->height = MAX(sum->height, path->length - PATH_CALLCHAIN);
@@ -276,6 +303,7 @@ void histogram_destroy(struct histogram *histogram)
 		return;
 	vector_deinit(&histogram->rows);
 	vector_deinit(&histogram->costs);
+	vector_deinit(&histogram->steps);
 	free(histogram->accepted);
 	free(histogram->hidden);
 	vector_deinit(&histogram->sites);

@@ -49,8 +49,10 @@ enum {
 
 struct histogram {
 	struct histogram_query query;
-	VECTOR(struct subject) rows;   /* each is any one of the places that the row stands for */
-	VECTOR(struct row_cost) costs; /* by row, then by event */
+	VECTOR(struct subject) rows;	 /* each is any one of the places that the row stands for */
+	VECTOR(struct row_cost) costs;	 /* by row, then by event */
+	bool has_steps;			 /* the paths hold branch histories */
+	VECTOR(struct step_tally) steps; /* by row, if so */
 	/* By event: the samples that any row counts, and those left out for having no symbol. */
 	struct cost *accepted, *hidden;
 	VECTOR(struct site) sites;

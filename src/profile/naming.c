@@ -129,5 +129,12 @@ struct error *profile_name_frames(struct profile *profile)
 							   sizeof(*profile->expansions))));
 	TRY(cut_pieces(&naming));
 	TRY(threads_for_each(profile->workers, naming.pieces.count, name_piece, &naming));
-	return profile->expansions ? gather_calls(&naming) : NULL;
+	if (profile->expansions)
+		TRY(gather_calls(&naming));
+	/* The frames move no more. */
+	vector_for_each(context, &profile->contexts)
+		if (context->detail && context->detail->place_number != NO_FRAME)
+			context->detail->place =
+				&profile->frames.items[context->detail->place_number];
+	return NULL;
 }

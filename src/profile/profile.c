@@ -11,6 +11,7 @@ struct error *profile_create(const struct profile_query *query, const struct mac
 	*profile = (struct profile){ .machine = machine, .query = *query, .events = events };
 	TRY(allocated(profile->totals = calloc(events, sizeof(struct cost))));
 	TRY(allocated(profile->stacks = calloc(events, sizeof(*profile->stacks))));
+	TRY(allocated(profile->hops = calloc(events, sizeof(*profile->hops))));
 	TRY(allocated(profile->collectors = threads_allocate(workers, sizeof(struct collector))));
 	for (; profile->workers < workers; profile->workers++)
 		TRY(allocated(profile->collectors[profile->workers].totals = threads_allocate(
@@ -33,6 +34,10 @@ void profile_destroy(struct profile *profile)
 	for (size_t event = 0; profile->stacks && event < profile->events; event++)
 		vector_deinit(&profile->stacks[event]);
 	free(profile->stacks);
+	for (size_t event = 0; profile->hops && event < profile->events; event++)
+		vector_deinit(&profile->hops[event]);
+	free(profile->hops);
+	arena_deinit(&profile->details);
 	strings_deinit(&profile->stand_in_comms);
 	free(profile);
 }
@@ -71,14 +76,81 @@ static struct error *merge_frames(struct profile *profile, const struct collecto
 {
 	for (size_t i = 0; i < collector->frames.count; i++) {
 		const struct frame *frame = &collector->frames.items[i];
-		const uint64_t key[] = { (uintptr_t)frame->at.object, frame->at.offset,
-					 frame->cpumode, frame->is_return };
+		const struct {
+			struct location at;
+			uint32_t cpumode, is_return;
+			struct step step;
+		} key = { frame->at, frame->cpumode, frame->is_return, frame->step };
+		const size_t size = sizeof(key) - (frame->step.role ? 0 : sizeof(key.step));
 
-		TRY(keys_intern(all, key, sizeof(key), &numbers[i]));
+		TRY(keys_intern(all, &key, size, &numbers[i]));
 		if (numbers[i] == profile->frames.count)
 			TRY(vector_push(&profile->frames, *frame));
 	}
 	return NULL;
+}
+
+static struct error *add_context(struct profile *profile, const struct collector *collector,
+				 size_t number)
+{
+	TRY(vector_push(&profile->contexts,
+			*(struct context *)keys_at(&collector->contexts, number)));
+	return name_thread(profile, vector_last(&profile->contexts));
+}
+
+static uint32_t renumber(const uint32_t *numbers, uint32_t frame)
+{
+	return frame == NO_FRAME ? NO_FRAME : numbers[frame];
+}
+
+static struct error *merge_contexts(struct profile *profile, const struct collector *collector,
+				    const uint32_t *numbers)
+{
+	const size_t detailed = keys_count(&collector->detailed_contexts);
+
+	for (size_t i = 0; !detailed && i < keys_count(&collector->contexts); i++)
+		TRY(add_context(profile, collector, i));
+	for (size_t i = 0; i < detailed; i++) {
+		const struct detailed_context *key = keys_at(&collector->detailed_contexts, i);
+		struct detail *detail = arena_zeroed(&profile->details, 1, sizeof(*detail));
+
+		TRY(allocated(detail));
+		*detail = key->detail;
+		detail->place_number = renumber(numbers, detail->place_number);
+		TRY(add_context(profile, collector, key->context));
+		vector_last(&profile->contexts)->detail = detail;
+	}
+	return NULL;
+}
+
+static struct error *merge_hops(struct profile *profile, struct collector *collector,
+				const uint32_t *numbers)
+{
+	sums_for_each(sum, &collector->hops) {
+		struct hop hop = { .start = renumber(numbers, sum->words[HOP_START]),
+				   .from = numbers[sum->words[HOP_FROM]],
+				   .to = renumber(numbers, sum->words[HOP_TO]),
+				   .count = sum->cost.samples,
+				   .cycles = sum->cost.period };
+
+		memcpy(&hop.flags, &sum->words[HOP_FLAGS], sizeof(hop.flags));
+		TRY(vector_push(&profile->hops[sum->words[HOP_EVENT]], hop));
+	}
+	sums_deinit(&collector->hops);
+	return NULL;
+}
+
+static void merge_census(struct branch_census *sum, const struct branch_census *more)
+{
+	sum->total += more->total;
+	for (size_t i = 0; i < COUNT_OF(sum->by_type); i++)
+		sum->by_type[i] += more->by_type[i];
+	for (size_t i = 0; i < COUNT_OF(sum->by_new_type); i++)
+		sum->by_new_type[i] += more->by_new_type[i];
+	sum->forward += more->forward;
+	sum->backward += more->backward;
+	sum->cross_4k += more->cross_4k;
+	sum->cross_2m += more->cross_2m;
 }
 
 /* The stacks stay where they are, and get the profile's numbers for their frames. */
@@ -90,15 +162,14 @@ static struct error *merge_collector(struct profile *profile, struct collector *
 
 	TRY(allocated(numbers));
 	locator_forget(&collector->locator);
+	TRY(collector_stack_branch_rows(collector));
 	sums_close(&collector->stacks);
+	merge_census(&profile->census, &collector->census);
 	for (size_t event = 0; event < profile->events; event++)
 		cost_add(&profile->totals[event], collector->totals[event]);
-	for (size_t i = 0; i < keys_count(&collector->contexts); i++) {
-		TRY(vector_push(&profile->contexts,
-				*(struct context *)keys_at(&collector->contexts, i)));
-		TRY(name_thread(profile, vector_last(&profile->contexts)));
-	}
 	TRY(merge_frames(profile, collector, all_frames, numbers));
+	TRY(merge_contexts(profile, collector, numbers));
+	TRY(merge_hops(profile, collector, numbers));
 	sums_for_each(stack, &collector->stacks) {
 		stack->words[STACK_CONTEXT] += first_context;
 		for (uint32_t word = STACK_LEAF; word < stack->length; word++)

@@ -9,8 +9,8 @@
 
 #include "base/keys.h"
 #include "pipeline/pipeline.h"
+#include "profile/detail.h"
 #include "profile/filter.h"
-#include "profile/frame.h"
 #include "profile/sums.h"
 
 /* What stacks are kept apart by. Each costs memory, so a query asks only for what it shows. */
@@ -28,6 +28,26 @@ enum profile_need {
 	 */
 	NEEDS_CUTS = 1 << 8,
 	NEEDS_BEATS = 1 << 9,
+
+	/* Each branch counts as one sample of its target, with its source as a detail. */
+	NEEDS_BRANCH_ROWS = 1 << 10,
+	NEEDS_PREDICTION = 1 << 11,
+	NEEDS_TRANSACTION = 1 << 12,
+	NEEDS_CYCLES = 1 << 13,
+	NEEDS_HISTORY = 1 << 14, /* callchains start with the last branches */
+	NEEDS_HOPS = 1 << 15,
+
+	NEEDS_WEIGHT_AS_COST = 1 << 16, /* instead of the period */
+	/* The details of memory accesses, which branch rows cannot have. */
+	NEEDS_WEIGHT = 1 << 17,
+	NEEDS_LATENCIES = 1 << 18,
+	NEEDS_DATA_SOURCE = 1 << 19,
+	NEEDS_DATA_OBJECT = 1 << 20,
+	NEEDS_DATA_LINE = 1 << 21,
+	NEEDS_DATA_ADDRESS = 1 << 22,
+	NEEDS_PHYSICAL_ADDRESS = 1 << 23,
+	NEEDS_DATA_PAGE_SIZE = 1 << 24,
+	NEEDS_ACCESS_DETAILS = (NEEDS_DATA_PAGE_SIZE << 1) - NEEDS_WEIGHT,
 };
 
 struct profile_query {
@@ -43,7 +63,8 @@ struct context {
 	const char *comm; /* interned */
 	uint64_t time;
 	uint32_t event, pid, tid, cpu;
-	uint64_t is_cut; /* so wide because a context is a key, which has no padding */
+	struct detail *detail; /* or null */
+	uint64_t is_cut;       /* so wide because a context is a key, which has no padding */
 };
 
 /* A stack is a struct sum with these words. */
@@ -70,6 +91,8 @@ struct profile {
 	VECTOR(struct frame) frames;
 	struct expansion *expansions; /* by the frames that stacks name; null without inlines */
 	struct stack_list *stacks;    /* by event; one stack may be there once for each worker */
+	struct hops *hops;	      /* likewise */
+	struct branch_census census;  /* of the branch rows */
 
 	/* The rest is for this folder alone. */
 	struct profile_query query;
@@ -77,6 +100,7 @@ struct profile {
 	uint32_t workers;
 	struct collector *collectors;
 	struct strings stand_in_comms;
+	struct arena details;
 };
 
 FALLIBLE profile_create(const struct profile_query *query, const struct machine *machine,
@@ -88,6 +112,11 @@ DEFINE_AUTO(profile)
 struct consumer profile_consumer(struct profile *profile);
 FALLIBLE profile_merge(struct profile *profile);
 FALLIBLE profile_name_frames(struct profile *profile);
+
+static inline bool profile_is_of_branches(const struct profile *profile)
+{
+	return profile->query.needs & NEEDS_BRANCH_ROWS;
+}
 
 static inline struct expansion profile_expansion(const struct profile *profile, uint32_t frame)
 {

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "profile/detail_labels.h"
+
 #define ADD_VALUE(out, value) text_add_bytes((out), &(value), sizeof(value))
 
 /* For the keys that are one number of the context. */
@@ -105,12 +107,11 @@ static int compare_symbol(struct subject a, struct subject b)
 
 static void label_symbol(struct text *out, struct subject subject, const struct label_style *style)
 {
-	static const char levels[] = "Hk.HguHH"; /* by cpumode */
 	const struct frame *frame = subject.frame;
 	const char *name = frame_name(frame);
 
 	(void)style;
-	text_printf(out, "[%c] ", levels[frame->cpumode]);
+	text_printf(out, "[%c] ", frame_level(frame));
 	if (name)
 		text_add_name(out, name, 0);
 	else
@@ -184,25 +185,189 @@ static void label_srcline(struct text *out, struct subject subject, const struct
 	frame_add_line(out, subject.frame);
 }
 
+static void label_address(struct text *out, struct subject subject, const struct label_style *style)
+{
+	(subject.frame->match.offset ? label_symoff : label_symbol)(out, subject, style);
+}
+
+static struct subject place_of(struct subject subject)
+{
+	return (struct subject){ .frame = subject.context->detail->place };
+}
+
+/* A key of code, turned to the source of a branch or to the data of an access. */
+#define DEFINE_PLACE_KEY(key, label_code)                                           \
+	static void identify_placed_##key(struct text *out, struct subject subject) \
+	{                                                                           \
+		identify_##key(out, place_of(subject));                             \
+	}                                                                           \
+	static int compare_placed_##key(struct subject a, struct subject b)         \
+	{                                                                           \
+		return compare_##key(place_of(a), place_of(b));                     \
+	}                                                                           \
+	static void label_placed_##key(struct text *out, struct subject subject,    \
+				       const struct label_style *style)             \
+	{                                                                           \
+		label_code(out, place_of(subject), style);                          \
+	}
+DEFINE_PLACE_KEY(dso, label_dso)
+DEFINE_PLACE_KEY(symbol, label_symbol)
+DEFINE_PLACE_KEY(symoff, label_address)
+DEFINE_PLACE_KEY(srcline, label_srcline)
+
+/* The greatest value comes first. */
+#define DEFINE_DETAIL_KEY(key)                                                  \
+	static void identify_##key(struct text *out, struct subject subject)    \
+	{                                                                       \
+		const uint64_t value = value_of_##key(subject.context->detail); \
+		ADD_VALUE(out, value);                                          \
+	}                                                                       \
+	static int compare_##key(struct subject a, struct subject b)            \
+	{                                                                       \
+		return COMPARE(value_of_##key(b.context->detail),               \
+			       value_of_##key(a.context->detail));              \
+	}
+FOR_EACH_DETAIL_KEY(DEFINE_DETAIL_KEY)
+
+/* A variable is the same wherever it was loaded. Other data goes by its address. */
+static uint64_t nameless_address(struct subject subject)
+{
+	return place_of(subject).frame->match.symbol ? 0 : subject.context->detail->address;
+}
+
+static void identify_data(struct text *out, struct subject subject)
+{
+	const uint64_t address = nameless_address(subject);
+
+	identify_placed_symoff(out, subject);
+	ADD_VALUE(out, address);
+}
+
+static int compare_data(struct subject a, struct subject b)
+{
+	const int by_place = compare_placed_symoff(a, b);
+
+	return by_place ? by_place : COMPARE(nameless_address(a), nameless_address(b));
+}
+
+/* One address is different memory in each process, unless it is the kernel's. */
+struct data_line {
+	uint64_t address, object;
+	uint32_t owner, cpumode;
+};
+
+static struct data_line data_line_of(struct subject subject)
+{
+	const struct frame *place = place_of(subject).frame;
+
+	return (struct data_line){
+		subject.context->detail->address / DATA_LINE_SIZE,
+		place->at.object ? 1 + (uint64_t)object_index(place->at.object) : 0,
+		place->cpumode == PERF_RECORD_MISC_KERNEL ? 0 : subject.context->pid, place->cpumode
+	};
+}
+
+static void identify_data_line(struct text *out, struct subject subject)
+{
+	const struct data_line line = data_line_of(subject);
+
+	ADD_VALUE(out, line);
+}
+
+static int compare_data_line(struct subject a, struct subject b)
+{
+	const struct data_line line_a = data_line_of(a), line_b = data_line_of(b);
+
+	return line_a.address != line_b.address ? COMPARE(line_a.address, line_b.address)
+						: memcmp(&line_a, &line_b, sizeof(line_a));
+}
+
+/* For columns that only sum something up. */
+static void identify_nothing(UNUSED struct text *out, UNUSED struct subject subject)
+{
+}
+
+static int compare_nothing(UNUSED struct subject a, UNUSED struct subject b)
+{
+	return 0;
+}
+
+#define LIKE(key) identify_##key, compare_##key
+#define OWN(key) LIKE(key), label_##key
+#define BRANCH NEEDS_BRANCH_ROWS
+#define HISTORY (NEEDS_HISTORY | NEEDS_CALLCHAIN)
+#define OF_CODE true
+#define OF_CONTEXT false
+
 /* perf's "pid" is the thread, and its "tgid" the process. */
 const struct sort_key sort_keys[KEY_COUNT] = {
-	[KEY_COMM] = { "comm", "Command", NEEDS_COMM, false, identify_comm, compare_comm,
-		       label_comm },
-	[KEY_PID] = { "pid", "    Pid:Command", NEEDS_TID, false, identify_tid, compare_tid,
-		      label_tid },
-	[KEY_TID] = { "tid", "    Tid:Command", NEEDS_TID, false, identify_tid, compare_tid,
-		      label_tid },
-	[KEY_TGID] = { "tgid", "   Tgid:Command", NEEDS_PID, false, identify_pid, compare_pid,
-		       label_pid },
-	[KEY_CPU] = { "cpu", "CPU", NEEDS_CPU, false, identify_cpu, compare_cpu, label_cpu },
-	[KEY_TIME] = { "time", "Time", NEEDS_TIME, false, identify_time, compare_time, label_time },
-	[KEY_DSO] = { "dso", "Shared Object", 0, true, identify_dso, compare_dso, label_dso },
-	[KEY_SYMBOL] = { "symbol", "Symbol", 0, true, identify_symbol, compare_symbol,
-			 label_symbol },
-	[KEY_SYMOFF] = { "symoff", "Symbol Offset", 0, true, identify_symoff, compare_symoff,
-			 label_symoff },
-	[KEY_SRCLINE] = { "srcline", "Source:Line", NEEDS_LINES, true, identify_srcline,
-			  compare_srcline, label_srcline },
-	[KEY_SRCFILE] = { "srcfile", "Source File", NEEDS_LINES, true, identify_srcfile,
-			  compare_srcfile, label_srcfile },
+	[KEY_COMM] = { "comm", "Command", NEEDS_COMM, OF_CONTEXT, OWN(comm), 0, false },
+	[KEY_PID] = { "pid", "    Pid:Command", NEEDS_TID, OF_CONTEXT, OWN(tid), 0, false },
+	[KEY_TID] = { "tid", "    Tid:Command", NEEDS_TID, OF_CONTEXT, OWN(tid), 0, false },
+	[KEY_TGID] = { "tgid", "   Tgid:Command", NEEDS_PID, OF_CONTEXT, OWN(pid), 0, false },
+	[KEY_CPU] = { "cpu", "CPU", NEEDS_CPU, OF_CONTEXT, OWN(cpu), 0, false },
+	[KEY_TIME] = { "time", "Time", NEEDS_TIME, OF_CONTEXT, OWN(time), 12, true },
+	[KEY_DSO] = { "dso", "Shared Object", 0, OF_CODE, OWN(dso), 0, false },
+	[KEY_SYMBOL] = { "symbol", "Symbol", 0, OF_CODE, OWN(symbol), 0, true },
+	[KEY_SYMOFF] = { "symoff", "Symbol Offset", 0, OF_CODE, OWN(symoff), 0, true },
+	[KEY_SRCLINE] = { "srcline", "Source:Line", NEEDS_LINES, OF_CODE, OWN(srcline), 0, true },
+	[KEY_SRCFILE] = { "srcfile", "Source File", NEEDS_LINES, OF_CODE, OWN(srcfile), 0, true },
+
+	[KEY_DSO_FROM] = { "dso_from", "Source Shared Object", BRANCH, OF_CONTEXT, OWN(placed_dso),
+			   0, false },
+	[KEY_DSO_TO] = { "dso_to", "Target Shared Object", BRANCH, OF_CODE, OWN(dso), 0, false },
+	[KEY_SYMBOL_FROM] = { "symbol_from", "Source Symbol", BRANCH, OF_CONTEXT,
+			      OWN(placed_symbol), 0, true },
+	[KEY_SYMBOL_TO] = { "symbol_to", "Target Symbol", BRANCH, OF_CODE, OWN(symbol), 0, true },
+	[KEY_ADDR_FROM] = { "addr_from", "Source Address", BRANCH, OF_CONTEXT, OWN(placed_symoff),
+			    0, true },
+	[KEY_ADDR_TO] = { "addr_to", "Target Address", BRANCH, OF_CODE, LIKE(symoff), label_address,
+			  0, true },
+	[KEY_SRCLINE_FROM] = { "srcline_from", "From Source:Line", BRANCH | NEEDS_LINES, OF_CONTEXT,
+			       OWN(placed_srcline), 0, false },
+	[KEY_SRCLINE_TO] = { "srcline_to", "To Source:Line", BRANCH | NEEDS_LINES, OF_CODE,
+			     OWN(srcline), 0, false },
+	[KEY_MISPREDICT] = { "mispredict", "Branch Mispredicted", BRANCH | NEEDS_PREDICTION,
+			     OF_CONTEXT, OWN(mispredict), 0, false },
+	[KEY_IN_TX] = { "in_tx", "Branch in transaction", BRANCH | NEEDS_TRANSACTION, OF_CONTEXT,
+			OWN(in_tx), 0, false },
+	[KEY_ABORT] = { "abort", "Transaction abort", BRANCH | NEEDS_TRANSACTION, OF_CONTEXT,
+			OWN(abort), 0, false },
+	[KEY_CYCLES] = { "cycles", "Basic Block Cycles", BRANCH | NEEDS_CYCLES, OF_CONTEXT,
+			 OWN(cycles), 0, false },
+	[KEY_HISTORY_PREDICTED] = { "callchain_branch_predicted", "Predicted", HISTORY, OF_CONTEXT,
+				    LIKE(nothing), label_history_predicted, 0, false },
+	[KEY_HISTORY_ABORTS] = { "callchain_branch_abort", "Abort", HISTORY, OF_CONTEXT,
+				 LIKE(nothing), label_history_aborts, 0, false },
+	[KEY_HISTORY_CYCLES] = { "callchain_branch_cycles", "Cycles", HISTORY, OF_CONTEXT,
+				 LIKE(nothing), label_history_cycles, 0, false },
+
+	[KEY_WEIGHT] = { "weight", "Weight", NEEDS_WEIGHT, OF_CONTEXT, LIKE(local_weight),
+			 label_weight, 12, false },
+	[KEY_LOCAL_WEIGHT] = { "local_weight", "Local Weight", NEEDS_WEIGHT, OF_CONTEXT,
+			       OWN(local_weight), 0, false },
+	[KEY_INS_LAT] = { "ins_lat", "INSTR Latency", NEEDS_LATENCIES, OF_CONTEXT,
+			  LIKE(local_ins_lat), label_ins_lat, 0, false },
+	[KEY_LOCAL_INS_LAT] = { "local_ins_lat", "Local INSTR Latency", NEEDS_LATENCIES, OF_CONTEXT,
+				OWN(local_ins_lat), 0, false },
+	[KEY_RETIRE_LAT] = { "retire_lat", "Retire Latency", NEEDS_LATENCIES, OF_CONTEXT,
+			     LIKE(local_retire_lat), label_retire_lat, 0, false },
+	[KEY_LOCAL_RETIRE_LAT] = { "local_retire_lat", "Local Retire Latency", NEEDS_LATENCIES,
+				   OF_CONTEXT, OWN(local_retire_lat), 0, false },
+	[KEY_MEM] = { "mem", "Memory access", NEEDS_DATA_SOURCE, OF_CONTEXT, OWN(mem), 39, false },
+	[KEY_SNOOP] = { "snoop", "Snoop", NEEDS_DATA_SOURCE, OF_CONTEXT, OWN(snoop), 12, false },
+	[KEY_TLB] = { "tlb", "TLB access", NEEDS_DATA_SOURCE, OF_CONTEXT, OWN(tlb), 22, false },
+	[KEY_LOCKED] = { "locked", "Locked", NEEDS_DATA_SOURCE, OF_CONTEXT, OWN(locked), 0, false },
+	[KEY_BLOCKED] = { "blocked", "Blocked", NEEDS_DATA_SOURCE, OF_CONTEXT, OWN(blocked), 10,
+			  true },
+	[KEY_SYMBOL_DADDR] = { "symbol_daddr", "Data Symbol", NEEDS_DATA_ADDRESS, OF_CONTEXT,
+			       LIKE(data), label_data_symbol, 0, true },
+	[KEY_DSO_DADDR] = { "dso_daddr", "Data Object", NEEDS_DATA_OBJECT, OF_CONTEXT,
+			    OWN(placed_dso), 0, false },
+	[KEY_DCACHELINE] = { "dcacheline", "Data Cacheline", NEEDS_DATA_LINE | NEEDS_PID,
+			     OF_CONTEXT, OWN(data_line), 0, true },
+	[KEY_PHYS_DADDR] = { "phys_daddr", "Data Physical Address", NEEDS_PHYSICAL_ADDRESS,
+			     OF_CONTEXT, OWN(phys_daddr), 0, false },
+	[KEY_DATA_PAGE_SIZE] = { "data_page_size", "Data Page Size", NEEDS_DATA_PAGE_SIZE,
+				 OF_CONTEXT, OWN(data_page_size), 22, false },
 };

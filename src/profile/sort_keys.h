@@ -16,6 +16,39 @@ enum sort_key_id {
 	KEY_SYMOFF,
 	KEY_SRCLINE,
 	KEY_SRCFILE,
+
+	KEY_DSO_FROM,
+	KEY_DSO_TO,
+	KEY_SYMBOL_FROM,
+	KEY_SYMBOL_TO,
+	KEY_ADDR_FROM,
+	KEY_ADDR_TO,
+	KEY_SRCLINE_FROM,
+	KEY_SRCLINE_TO,
+	KEY_MISPREDICT,
+	KEY_IN_TX,
+	KEY_ABORT,
+	KEY_CYCLES,
+	KEY_HISTORY_PREDICTED,
+	KEY_HISTORY_ABORTS,
+	KEY_HISTORY_CYCLES,
+
+	KEY_WEIGHT,
+	KEY_LOCAL_WEIGHT,
+	KEY_INS_LAT,
+	KEY_LOCAL_INS_LAT,
+	KEY_RETIRE_LAT,
+	KEY_LOCAL_RETIRE_LAT,
+	KEY_MEM,
+	KEY_SNOOP,
+	KEY_TLB,
+	KEY_LOCKED,
+	KEY_BLOCKED,
+	KEY_SYMBOL_DADDR,
+	KEY_DSO_DADDR,
+	KEY_DCACHELINE,
+	KEY_PHYS_DADDR,
+	KEY_DATA_PAGE_SIZE,
 	KEY_COUNT,
 };
 
@@ -28,7 +61,13 @@ struct subject {
 struct label_style {
 	const struct machine *machine;
 	bool nanoseconds;
+	/* Of the row, for the keys that show a sum. */
+	uint64_t samples;
+	const struct step_tally *steps; /* may be null */
 };
+
+typedef void sort_key_label(struct text *out, struct subject subject,
+			    const struct label_style *style);
 
 struct sort_key {
 	const char *name;
@@ -38,7 +77,9 @@ struct sort_key {
 	/* Appends bytes that are the same for two subjects exactly if they share a row. */
 	void (*identify)(struct text *out, struct subject subject);
 	int (*compare)(struct subject a, struct subject b);
-	void (*label)(struct text *out, struct subject subject, const struct label_style *style);
+	sort_key_label *label;
+	uint8_t least_width; /* of its column, as in perf */
+	bool is_ragged;	     /* perf does not pad it at the end of a line */
 };
 
 extern const struct sort_key sort_keys[KEY_COUNT];

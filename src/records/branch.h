@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "records/attr.h"
 
 enum branch_type {
 	BRANCH_UNKNOWN,
@@ -40,7 +41,8 @@ struct branch {
 };
 
 enum {
-	WORDS_PER_BRANCH = 3,  /* from, to, flags */
+	WORDS_PER_BRANCH = 3, /* from, to, flags */
+	BRANCH_NEW_TYPES = 16,
 	BRANCH_FLAG_BITS = 34, /* the rest of the word is reserved */
 };
 
@@ -106,6 +108,9 @@ static inline bool branch_is_empty(const struct branch *branch)
 {
 	return !branch->from && !branch->to;
 }
+
+/* Between two of the branches that a filter by kind lets through, others may have been taken. */
+bool attr_has_every_branch(const struct attr *attr);
 
 /* As perf spells them. Empty if nothing is known. */
 const char *branch_type_name(const struct branch *branch);

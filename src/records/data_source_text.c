@@ -115,3 +115,17 @@ void data_source_add_text(struct text *out, uint64_t word)
 	text_add(out, "|BLK ");
 	data_source_add_blocked(out, &source);
 }
+
+void page_size_add_text(struct text *out, uint64_t size)
+{
+	const char *unit = "BKMG";
+
+	if (!size) {
+		text_add(out, "N/A");
+		return;
+	}
+	for (; size >= KIB && unit[1]; size /= KIB)
+		unit++;
+	text_add_decimal(out, size, 0);
+	text_add_char(out, *unit);
+}

@@ -1,15 +1,16 @@
 #include "views/call_graph.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "views/colour.h"
-#include <math.h>
 
 #define GAP "          "
 
 struct drawing {
 	struct text *out;
 	const struct call_node *nodes;
+	const struct step_tally *steps; /* by node, or null */
 	const struct graph_setting *setting;
 	struct text margin; /* the blanks and bars of the forks that are open */
 };
@@ -22,9 +23,9 @@ uint64_t period_at_percent(uint64_t total, double percent)
 	return period < (double)total ? (uint64_t)period : total;
 }
 
-static void add_function(const struct drawing *drawing, const struct frame *frame)
+static void add_frame(const struct drawing *drawing, const struct frame *frame)
 {
-	const char *name = frame ? frame_name(frame) : "[...]";
+	const char *name = frame_name(frame);
 	struct text *out = drawing->out;
 
 	if (!name) {
@@ -32,14 +33,26 @@ static void add_function(const struct drawing *drawing, const struct frame *fram
 		return;
 	}
 	text_add_name(out, name, 0);
-	if (frame && drawing->setting->options->grain != BY_FUNCTION) {
+	if (drawing->setting->options->grain != BY_FUNCTION) {
 		text_add_char(out, ' ');
 		if (frame->file)
 			frame_add_line(out, frame);
 		else
 			text_printf(out, "+%" PRIu64, frame->match.offset);
 	}
-	text_add(out, frame && frame->inlined_name ? " (inlined)" : "");
+	text_add(out, frame->inlined_name ? " (inlined)" : "");
+}
+
+/* Without a node, it stands for all that is not shown. */
+static void add_function(const struct drawing *drawing, const struct call_node *node)
+{
+	if (!node) {
+		text_add(drawing->out, "[...]");
+		return;
+	}
+	add_frame(drawing, node->function);
+	if (drawing->steps)
+		step_tally_add_text(drawing->out, &drawing->steps[node - drawing->nodes]);
 }
 
 static void add_value(const struct drawing *drawing, struct cost cost, uint64_t whole)
@@ -86,19 +99,19 @@ static void draw_below(struct drawing *drawing, const struct call_node *node)
 {
 	for (const struct call_node *child; (child = sole_child(drawing, node)); node = child) {
 		add_margin(drawing, "");
-		add_function(drawing, child->function);
+		add_function(drawing, child);
 		text_add_char(drawing->out, '\n');
 	}
 	draw_fork(drawing, node, node->total.period - node->own.period);
 }
 
 static void draw_branch_line(const struct drawing *drawing, bool is_last, struct cost cost,
-			     uint64_t whole, const struct frame *function)
+			     uint64_t whole, const struct call_node *node)
 {
 	add_margin(drawing, is_last ? " --" : "|--");
 	add_value(drawing, cost, whole);
 	text_add(drawing->out, "--");
-	add_function(drawing, function);
+	add_function(drawing, node);
 	text_add_char(drawing->out, '\n');
 }
 
@@ -121,7 +134,7 @@ static void draw_fork(struct drawing *drawing, const struct call_node *node, uin
 		const bool is_last = i == count - 1 && !(is_fractal && rest.period);
 
 		add_margin(drawing, "|" GAP "\n");
-		draw_branch_line(drawing, is_last, child->total, whole, child->function);
+		draw_branch_line(drawing, is_last, child->total, whole, child);
 		text_add(&drawing->margin, is_last ? " " GAP : "|" GAP);
 		draw_below(drawing, child);
 		drawing->margin.length = margin;
@@ -147,7 +160,7 @@ static void draw_tree(struct drawing *drawing)
 		node = omits_first ? sole_child(drawing, node) : node;
 		add_margin(drawing, "|\n");
 		add_margin(drawing, "---");
-		add_function(drawing, node->function);
+		add_function(drawing, node);
 		text_add_char(drawing->out, '\n');
 		text_add(&drawing->margin, "   ");
 		draw_below(drawing, node);
@@ -166,7 +179,7 @@ static void add_chain(const struct drawing *drawing, const struct call_node *nod
 
 	const size_t start = drawing->out->length;
 
-	add_function(drawing, node->function);
+	add_function(drawing, node);
 	/* A Rust name such as [u8; 4] must stay one frame. */
 	for (size_t i = start; is_folded && i < drawing->out->length; i++)
 		if (drawing->out->chars[i] == ';')
@@ -210,7 +223,9 @@ static struct error *list_chains(const struct drawing *drawing, const struct cal
 struct error *call_graph_add_text(struct text *out, const struct call_tree *tree,
 				  const struct graph_setting *setting)
 {
-	struct drawing drawing = { out, tree->nodes.items, setting, { 0 } };
+	struct drawing drawing = {
+		out, tree->nodes.items, tree->steps.count ? tree->steps.items : NULL, setting, { 0 }
+	};
 
 	if (setting->options->form == GRAPH_FLAT || setting->options->form == GRAPH_FOLDED)
 		return list_chains(&drawing, tree);

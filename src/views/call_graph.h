@@ -25,6 +25,7 @@ enum graph_value {
 
 struct graph_options {
 	bool was_asked_for;
+	bool has_history; /* the last branches come before the callers */
 	enum graph_form form;
 	enum graph_order order;
 	enum graph_value value;

@@ -9,7 +9,7 @@ enum choice {
 	CHOOSES_ORDER,
 	CHOOSES_VALUE,
 	CHOOSES_GRAIN,
-	IS_LACKING,
+	CHOOSES_HISTORY,
 };
 
 static const struct {
@@ -23,7 +23,7 @@ static const struct {
 	{ "callee", CHOOSES_ORDER, ORDER_CALLEE },   { "function", CHOOSES_GRAIN, BY_FUNCTION },
 	{ "percent", CHOOSES_VALUE, VALUE_PERCENT }, { "period", CHOOSES_VALUE, VALUE_PERIOD },
 	{ "count", CHOOSES_VALUE, VALUE_COUNT },     { "address", CHOOSES_GRAIN, BY_ADDRESS },
-	{ "srcline", CHOOSES_GRAIN, BY_LINE },	     { "branch", IS_LACKING, 0 },
+	{ "srcline", CHOOSES_GRAIN, BY_LINE },	     { "branch", CHOOSES_HISTORY, 0 },
 };
 
 static struct error *parse_word(struct graph_options *options, struct slice word)
@@ -34,10 +34,9 @@ static struct error *parse_word(struct graph_options *options, struct slice word
 		suggestion_consider(&suggestion, words[i].name);
 		if (!slice_is_prefix_of(word, words[i].name))
 			continue;
-		if (words[i].choice == IS_LACKING)
-			return error_create("'%s' is a choice of perf's that brisk lacks",
-					    words[i].name);
-		if (words[i].choice == CHOOSES_FORM)
+		if (words[i].choice == CHOOSES_HISTORY)
+			options->has_history = true;
+		else if (words[i].choice == CHOOSES_FORM)
 			options->form = words[i].value;
 		else if (words[i].choice == CHOOSES_ORDER)
 			options->order = words[i].value;

@@ -2,7 +2,15 @@
 
 #include "base/suggest.h"
 
-#define DEFAULT_KEYS "comm,dso,symbol"
+static const char *const usual_keys[] = {
+	[MODE_SAMPLES] = "comm,dso,symbol",
+	[MODE_BRANCHES] = "comm,dso_from,symbol_from,symbol_to,cycles",
+	[MODE_HISTORY] = "srcline,symbol,dso,callchain_branch_predicted,callchain_branch_abort,"
+			 "callchain_branch_cycles",
+	[MODE_MEMORY] =
+		"local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,"
+		"local_ins_lat,local_retire_lat",
+};
 
 static const struct {
 	const char *name, *title;
@@ -16,54 +24,31 @@ static const struct {
 };
 
 static const char *const lacking_keys[] = {
-	"abort",
 	"addr",
-	"addr_from",
-	"addr_to",
-	"blocked",
+	"cache",
 	"cgroup",
 	"cgroup_id",
 	"code_page_size",
 	"comm_nodigit",
-	"cycles",
-	"data_page_size",
-	"dcacheline",
-	"dso_daddr",
-	"dso_from",
 	"dso_size",
-	"dso_to",
-	"in_tx",
-	"ins_lat",
+	"dtlb",
+	"ipc_lbr",
 	"latency",
-	"local_ins_lat",
-	"local_weight",
-	"locked",
-	"mem",
-	"mispredict",
+	"memory",
+	"op",
 	"overhead_guest_sys",
 	"overhead_guest_us",
-	"p_stage_cyc",
 	"parallelism",
 	"parent",
-	"phys_daddr",
-	"retire_lat",
 	"simd",
-	"snoop",
 	"socket",
-
-	"srcline_from",
-	"srcline_to",
-	"symbol_daddr",
-	"symbol_from",
+	"symbol_iaddr",
 	"symbol_size",
-	"symbol_to",
-	"tlb",
 	"trace",
 	"trace_fields",
 	"transaction",
 	"type",
 	"typeoff",
-	"weight",
 	"weight1",
 	"weight2",
 	"weight3",
@@ -72,6 +57,15 @@ static const char *const lacking_keys[] = {
 static const char *column_name(column_id column)
 {
 	return column_key(column) ? column_key(column)->name : measures[column].name;
+}
+
+uint32_t columns_needs(const struct columns *columns)
+{
+	uint32_t needs = 0;
+
+	for (size_t i = 0; i < columns->key_count; i++)
+		needs |= sort_keys[columns->keys[i]].needs;
+	return needs;
 }
 
 const char *column_title(const struct columns *columns, column_id column)
@@ -124,6 +118,11 @@ static struct error *find_column(struct slice name, column_id *column)
 {
 	struct suggestion suggestion = { .typed = name };
 
+	/* POWER's names for the same field. */
+	if (slice_equals_any_case(name, "p_stage_cyc"))
+		name = slice_of("retire_lat");
+	if (slice_equals_any_case(name, "local_p_stage_cyc"))
+		name = slice_of("local_retire_lat");
 	for (*column = 0; *column < MAX_COLUMNS; ++*column)
 		if (slice_equals_any_case(name, column_name(*column)))
 			return NULL;
@@ -184,7 +183,7 @@ struct error *columns_choose(struct columns *columns, const struct column_reques
 
 	*columns = (struct columns){ .says_self = request->children && !is_exact };
 	if (request->sort ? request->sort[0] == '+' : !is_exact)
-		TRY(parse_list(&sort, DEFAULT_KEYS));
+		TRY(parse_list(&sort, usual_keys[request->mode]));
 	if (request->sort)
 		TRY(error_add_context(parse_list(&sort, request->sort), "--sort"));
 	if (request->fields)

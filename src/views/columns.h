@@ -25,7 +25,16 @@ struct column_list {
 	size_t count;
 };
 
+/* What a row stands for, which decides the usual keys. */
+enum report_mode {
+	MODE_SAMPLES,
+	MODE_BRANCHES,
+	MODE_HISTORY, /* samples, with their last branches as a call graph */
+	MODE_MEMORY,  /* samples that count by their weight */
+};
+
 struct column_request {
+	enum report_mode mode;
 	const char *sort, *fields; /* may be null */
 	bool children, samples, period, cpu_modes;
 };
@@ -47,6 +56,9 @@ static inline const struct sort_key *column_key(column_id column)
 {
 	return column >= MEASURE_COUNT ? &sort_keys[column - MEASURE_COUNT] : NULL;
 }
+
+/* What the keys need of a profile: a set of enum profile_need. */
+uint32_t columns_needs(const struct columns *columns);
 
 const char *column_title(const struct columns *columns, column_id column);
 bool measure_is_percent(enum measure measure);

@@ -33,9 +33,13 @@ uint32_t report_needs(const struct report_options *options)
 		needs |= NEEDS_INLINES;
 	if (options->graph.form != GRAPH_NONE && options->graph.grain != BY_FUNCTION)
 		needs |= NEEDS_LINES;
-	for (size_t i = 0; i < options->columns.key_count; i++)
-		needs |= sort_keys[options->columns.keys[i]].needs;
-	return needs;
+	if (options->graph.form != GRAPH_NONE && options->graph.has_history)
+		needs |= NEEDS_HISTORY;
+	if (options->mode == MODE_BRANCHES)
+		needs |= NEEDS_BRANCH_ROWS;
+	if (options->mode == MODE_MEMORY)
+		needs |= NEEDS_WEIGHT_AS_COST;
+	return needs | columns_needs(&options->columns);
 }
 
 static void writer_deinit(struct writer *writer)
@@ -149,7 +153,15 @@ static void add_summary(struct text *out, const struct table *table, const struc
 	text_add_char(out, '\'');
 	if (table->options->times)
 		text_printf(out, " (time slices: %s)", table->options->times);
-	text_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", sum.period);
+	if (table->options->mode != MODE_MEMORY) {
+		text_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", sum.period);
+		return;
+	}
+	text_printf(out, "\n# Total weight : %" PRIu64 "\n# Sort order   : ", sum.period);
+	for (size_t i = 0; i < table->options->columns.key_count; i++)
+		text_printf(out, "%s%s", i ? "," : "",
+			    sort_keys[table->options->columns.keys[i]].name);
+	text_add(out, "\n#\n");
 }
 
 static bool has_groups(const struct events *events)
@@ -190,6 +202,8 @@ static void hide_constant_columns(struct text *out, struct report_options *optio
 		{ KEY_SYMBOL, &options->filter->symbols },
 	};
 
+	if (options->mode == MODE_BRANCHES)
+		return; /* the name may be at either end */
 	for (size_t i = 0; !options->hierarchy && i < COUNT_OF(filters); i++) {
 		if (filters[i].names->all.count != 1 ||
 		    !columns_hide(&options->columns, filters[i].key) || options->quiet)

@@ -11,6 +11,7 @@ enum grouping {
 };
 
 struct report_options {
+	enum report_mode mode;
 	struct columns columns;
 	struct graph_options graph;
 	const struct filter *filter;

@@ -154,11 +154,6 @@ static void add_label(struct text *out, const struct table *table, const char *l
 		text_cut_from(out, start, limit);
 }
 
-bool table_key_is_ragged(enum sort_key_id key)
-{
-	return key == KEY_TIME || (sort_keys[key].is_of_code && key != KEY_DSO);
-}
-
 static void add_flat_row(struct text *out, const struct table *table, const struct table_row *row)
 {
 	const struct columns *columns = &table->options->columns;
@@ -180,7 +175,7 @@ static void add_flat_row(struct text *out, const struct table *table, const stru
 			table_add_measure(out, table, row, i);
 		}
 		if (i + 1 < columns->shown.count ||
-		    (column_key(column) && !table_key_is_ragged(columns->keys[key])))
+		    (column_key(column) && !sort_keys[columns->keys[key]].is_ragged))
 			text_fill_painted_from(out, start, table_column_width(table, i));
 	}
 }
@@ -216,7 +211,7 @@ static void add_hierarchy_row(struct text *out, const struct table *table,
 	const size_t start = out->length, blanks = strspn(label, " ");
 
 	add_label(out, table, label + blanks, 0);
-	if (!table_key_is_ragged(key))
+	if (!sort_keys[key].is_ragged)
 		text_pad_from(out, start, -(int)(key_width(table, key) - blanks));
 }
 

@@ -15,5 +15,3 @@ void table_add_events_name(struct text *out, const struct table *table,
 
 /* With -t, no label may hold the separator `mark`, which is null without it. */
 void table_add_label(struct text *out, const char *label, const char *mark);
-/* perf pads the last column of a line, unless it is one of these. */
-bool table_key_is_ragged(enum sort_key_id key);

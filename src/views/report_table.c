@@ -55,8 +55,18 @@ static int compare_rows(const void *first, const void *second)
 
 static struct error *label_row(struct table *table, struct table_row *row, struct text *scratch)
 {
-	const struct label_style style = { table->profile->machine, table->options->nanoseconds };
-	const struct histogram_query *query = &row->level->histogram->query;
+	const struct histogram *histogram = row->level->histogram;
+	const struct histogram_query *query = &histogram->query;
+	struct label_style style = { .machine = table->profile->machine,
+				     .nanoseconds = table->options->nanoseconds,
+				     .steps = histogram->has_steps
+						      ? &histogram->steps.items[row->number]
+						      : NULL };
+
+	for (uint32_t event = 0; event < query->event_count; event++)
+		style.samples += table_row_costs(row)[event].self.samples;
+	TRY(allocated(row->labels = arena_zeroed(&table->arena, query->key_count + 1,
+						 sizeof(*row->labels))));
 
 	for (size_t i = row->level->first_key; i < query->key_count; i++) {
 		size_t *width = &table->key_widths[query->keys[i]];
@@ -151,8 +161,9 @@ struct error *table_build(struct table *table)
 	const struct report_options *options = table->options;
 	const size_t keys = options->columns.key_count;
 
-	/* perf leaves room for five digits of seconds. */
-	table->key_widths[KEY_TIME] = options->nanoseconds ? 16 : 12;
+	for (size_t key = 0; key < KEY_COUNT; key++)
+		table->key_widths[key] = sort_keys[key].least_width;
+	table->key_widths[KEY_TIME] += options->nanoseconds ? 4 : 0;
 	if (options->hierarchy && keys)
 		for (size_t key = 0; key < keys; key++)
 			TRY(build_level(table, key, key + 1));
@@ -162,11 +173,15 @@ struct error *table_build(struct table *table)
 	for (uint32_t event = 0; event < table->event_count; event++) {
 		const struct histogram *top = table->levels[0].histogram;
 		const struct cost all = table->profile->totals[table->first_event + event];
-		const struct cost shown = { all.period - top->hidden[event].period,
-					    all.samples - top->hidden[event].samples };
+		struct cost total = { all.period - top->hidden[event].period,
+				      all.samples - top->hidden[event].samples };
 
-		TRY(vector_push(&table->totals,
-				options->is_relative ? top->accepted[event] : shown));
+		if (options->is_relative)
+			total = top->accepted[event];
+		/* Rows of branches do not know how many samples those came in. */
+		if (profile_is_of_branches(table->profile))
+			total.samples = all.samples;
+		TRY(vector_push(&table->totals, total));
 		if (all.samples)
 			TRY(vector_push(&table->members, event));
 	}

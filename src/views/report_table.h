@@ -5,8 +5,8 @@
 
 struct table_row {
 	const struct level *level;
-	uint32_t number;	       /* in the histogram */
-	const char *labels[KEY_COUNT]; /* in the order of the report's keys */
+	uint32_t number;     /* in the histogram */
+	const char **labels; /* in the order of the report's keys */
 };
 
 /* The rows by the first few keys. A hierarchy has a level for each key, and others just one. */

@@ -175,15 +175,8 @@ static void add_registers(struct printer *printer, const struct registers *regis
 
 static void add_page_size(struct text *out, uint64_t size)
 {
-	const char *unit = "BKMG";
-
-	if (!size) {
-		text_add(out, " N/A");
-		return;
-	}
-	for (; size >= KIB && unit[1]; size /= KIB)
-		unit++;
-	text_printf(out, " %" PRIu64 "%c", size, *unit);
+	text_add_char(out, ' ');
+	page_size_add_text(out, size);
 }
 
 static struct error *add_fields_before_code(struct printer *printer,
