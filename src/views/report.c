@@ -138,17 +138,23 @@ static struct error *print_lines(const struct table *table, struct text *out, in
 	return NULL;
 }
 
-static void add_summary(struct text *out, const struct table *table, const struct events *events)
+void report_add_sample_count(struct text *out, uint64_t samples)
 {
 	const char *unit = " KMG";
+
+	for (; samples > 1000 && unit[1]; samples /= 1000)
+		unit++;
+	text_printf(out, "# Samples: %" PRIu64 "%c", samples, *unit);
+}
+
+static void add_summary(struct text *out, const struct table *table, const struct events *events)
+{
 	struct cost sum = { 0 };
 
 	vector_for_each(total, &table->totals)
 		cost_add(&sum, *total);
-	for (; sum.samples > 1000 && unit[1]; sum.samples /= 1000)
-		unit++;
-	text_printf(out, "# Samples: %" PRIu64 "%c of event%s '", sum.samples, *unit,
-		    table->event_count > 1 ? "s" : "");
+	report_add_sample_count(out, sum.samples);
+	text_printf(out, " of event%s '", table->event_count > 1 ? "s" : "");
 	table_add_events_name(out, table, events);
 	text_add_char(out, '\'');
 	if (table->options->times)

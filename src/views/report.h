@@ -36,5 +36,8 @@ uint32_t report_count_table_events(const struct report_options *options,
 				   const struct events *events, uint32_t first);
 bool report_has_samples(const struct profile *profile, uint32_t first, uint32_t count);
 
+/* "# Samples: 3K" */
+void report_add_sample_count(struct text *out, uint64_t samples);
+
 FALLIBLE report_print(const struct report_options *options, const struct profile *profile,
 		      const struct events *events, uint64_t lost_samples, int output_fd);
