@@ -1,150 +1,125 @@
 #include "profile/loops.h"
 
-static const struct frame *frame_of(const struct flow *flow, uint32_t number)
+#include <string.h>
+
+static bool is_same(const struct path_step *a, const struct path_step *b)
 {
-	return &flow->profile->frames.items[number];
+	return a->from == b->from && a->to == b->to;
 }
 
-static bool share_a_function(const struct frame *a, const struct frame *b)
+/* The least p for which each step equals the one p before it, as Knuth, Morris and Pratt find it.
+ */
+static size_t period_of(const struct branch_path *path)
 {
-	return a->at.object == b->at.object && a->match.symbol == b->match.symbol;
+	uint16_t borders[MAX_PATH_STEPS];
+	uint16_t border = borders[0] = 0;
+
+	for (size_t i = 1; i < path->count; i++) {
+		while (border && !is_same(&path->steps[i], &path->steps[border]))
+			border = borders[border - 1];
+		border = (uint16_t)(border + is_same(&path->steps[i], &path->steps[border]));
+		borders[i] = border;
+	}
+	return path->count - border;
 }
 
-/* Calls and returns go backward too. Without a type, it takes other evidence. */
-static bool is_back_edge(const struct flow *flow, const struct hop *hop)
+static bool ends_in_repeat(const struct path_step *end, size_t length)
 {
-	const struct branch branch = branch_decode(0, 0, hop->flags);
-
-	if (hop->to == NO_FRAME || branch.not_taken)
-		return false;
-
-	const struct frame *from = frame_of(flow, hop->from), *to = frame_of(flow, hop->to);
-	const struct branch_site *site = &flow->sites.items[flow_first_site_from(flow, from->at)];
-
-	if (!share_a_function(from, to) || to->at.offset > from->at.offset)
-		return false;
-	if (branch.type != BRANCH_UNKNOWN)
-		return branch.type == BRANCH_CONDITIONAL || branch.type == BRANCH_UNCONDITIONAL;
-	return site->is_conditional || site->block_start == to ||
-	       (to->match.symbol && to->match.offset);
+	for (size_t back = 1; back <= length; back++)
+		if (!is_same(end - back, end - back - length))
+			return false;
+	return true;
 }
 
-/* The oldest branch of a stack has no run before it, so counting it would favour the repeats. */
-static uint64_t fair_count(const struct flow *flow, const struct hop *hop)
+/* What has been kept holds no repeat, so each new step can end one at most. */
+static void drop_repeats(struct branch_path *path)
 {
-	return !flow->has_runs || flow_run_start(flow, hop) ? hop->count : 0;
+	struct path_step *steps = path->steps;
+	size_t kept = 0;
+
+	for (size_t next = 0; next < path->count; next++) {
+		size_t length = 1;
+
+		steps[kept++] = steps[next];
+		while (2 * length <= kept && !ends_in_repeat(steps + kept, length))
+			length++;
+		if (2 * length > kept)
+			continue;
+		kept -= length;
+		for (size_t i = kept; i < kept + length; i++)
+			timing_add(&steps[i - length].timing, steps[i].timing);
+	}
+	path->count = kept;
 }
 
-static int compare_loops(const void *first, const void *second)
+/* No inner loop runs across a step that the turn has only once, so the turn is cut there. */
+static void start_at_rarest_step(struct branch_path *path)
 {
-	const struct loop *a = first, *b = second;
-	const int by_head = location_compare(a->head->at, b->head->at);
+	struct path_step turned[MAX_PATH_STEPS];
+	size_t first = 0, fewest = SIZE_MAX;
 
-	return by_head ? by_head : location_compare(a->latch->at, b->latch->at);
-}
+	for (size_t i = 0; i < path->count && fewest > 1; i++) {
+		size_t count = 0;
 
-static struct error *list_loops(const struct flow *flow, struct loops *loops)
-{
-	size_t distinct = 0;
-
-	vector_for_each(hop, flow->hops)
-		if (is_back_edge(flow, hop))
-			TRY(vector_push(loops, (struct loop){ .head = frame_of(flow, hop->to),
-							      .latch = frame_of(flow, hop->from),
-							      .repeats = fair_count(flow, hop) }));
-	vector_sort(loops, compare_loops);
-	vector_for_each(edge, loops) {
-		struct loop *last = distinct ? &loops->items[distinct - 1] : NULL;
-
-		if (last && location_compare(last->head->at, edge->head->at) == 0) {
-			last->latch = edge->latch;
-			last->repeats += edge->repeats;
-		} else {
-			loops->items[distinct++] = *edge;
+		for (size_t j = 0; j < path->count; j++)
+			count += is_same(&path->steps[i], &path->steps[j]);
+		if (count < fewest) {
+			fewest = count;
+			first = i;
 		}
 	}
-	loops->count = distinct;
-	return NULL;
+	for (size_t i = 0; i < path->count; i++)
+		turned[i] = path->steps[(first + i) % path->count];
+	memcpy(path->steps, turned, path->count * sizeof(*turned));
 }
 
-static size_t first_loop_after(const struct loops *loops, struct location at)
+static void keep_one_period(struct branch_path *path, size_t period)
 {
-	size_t low = 0, high = loops->count;
+	for (size_t i = period; i < path->count; i++)
+		timing_add(&path->steps[i % period].timing, path->steps[i].timing);
+	path->count = period;
+	start_at_rarest_step(path);
+	drop_repeats(path);
+}
 
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
+/* Whether, wherever the path is cut, a step from before the cut comes again after it. */
+static bool stays_in_loop(const struct branch_path *path)
+{
+	size_t reach = 0;
 
-		if (location_compare(loops->items[middle].head->at, at) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
+	for (size_t i = 0; i <= reach && reach + 1 < path->count; i++) {
+		size_t last = path->count - 1;
+
+		while (last > reach && !is_same(&path->steps[i], &path->steps[last]))
+			last--;
+		reach = last;
 	}
-	return low;
+	return reach && reach + 1 == path->count;
 }
 
-/* Code that moves forward enters the loops whose heads it passes, unless it passes their ends. */
-static void count_entries(struct loops *loops, struct location from, struct location to,
-			  bool is_jump, uint64_t count)
+static void keep_latest_turn(struct branch_path *path)
 {
-	for (size_t i = first_loop_after(loops, from); i < loops->count; i++) {
-		struct loop *loop = &loops->items[i];
-
-		if (location_compare(loop->head->at, to) > 0)
-			break;
-		if (!is_jump || to.offset <= loop->latch->at.offset)
-			loop->entries += count;
-	}
+	for (size_t start = path->count; start--;)
+		for (size_t again = start + 1; again < path->count; again++) {
+			if (!is_same(&path->steps[start], &path->steps[again]))
+				continue;
+			path->count = again - start;
+			memmove(path->steps, path->steps + start + 1,
+				path->count * sizeof(*path->steps));
+			return;
+		}
 }
 
-static void count_entries_of_hop(const struct flow *flow, struct loops *loops,
-				 const struct hop *hop)
+void branch_path_fold(struct branch_path *path)
 {
-	const struct frame *start = flow_run_start(flow, hop), *from = frame_of(flow, hop->from);
-	const uint8_t type = branch_decode(0, 0, hop->flags).type;
+	const size_t period = period_of(path);
+	const bool is_periodic = path->count && 2 * period <= path->count;
 
-	if (!start)
-		return;
-	count_entries(loops, start->at, from->at, false, hop->count);
-	if (hop->to == NO_FRAME || is_back_edge(flow, hop))
-		return;
-
-	const struct frame *to = frame_of(flow, hop->to);
-	const bool is_call = type == BRANCH_CALL || type == BRANCH_INDIRECT_CALL ||
-			     (to->match.symbol && !to->match.offset);
-	const bool is_jump =
-		type == BRANCH_UNKNOWN
-			? to->match.symbol ||
-				  flow->sites.items[flow_first_site_from(flow, from->at)]
-					  .is_conditional
-			: type <= BRANCH_INDIRECT;
-
-	if (is_call)
-		count_entries(loops, (struct location){ to->at.object, to->at.offset - 1 }, to->at,
-			      true, hop->count);
-	else if (is_jump && share_a_function(from, to))
-		count_entries(loops, from->at, to->at, true, hop->count);
-}
-
-static void add_up_sites(const struct flow *flow, struct loop *loop)
-{
-	const size_t last = flow_first_site_from(flow, loop->latch->at);
-
-	for (size_t i = flow_first_site_from(flow, loop->head->at); i <= last; i++) {
-		loop->branches += flow->sites.items[i].recorded;
-		loop->cycles += flow->sites.items[i].cycles;
-	}
-	/* Each time that the latch is passed, the loop has been entered once. */
-	if (flow->samples_single_branches)
-		loop->entries = flow->sites.items[last].not_taken;
-}
-
-struct error *loops_find(const struct flow *flow, struct loops *loops)
-{
-	TRY(list_loops(flow, loops));
-	if (flow->has_runs)
-		vector_for_each(hop, flow->hops)
-			count_entries_of_hop(flow, loops, hop);
-	vector_for_each(loop, loops)
-		add_up_sites(flow, loop);
-	return NULL;
+	path->is_loop = is_periodic || stays_in_loop(path);
+	if (is_periodic)
+		keep_one_period(path, period);
+	else if (path->is_loop)
+		keep_latest_turn(path);
+	else
+		drop_repeats(path);
 }

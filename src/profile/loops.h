@@ -1,22 +1,43 @@
 /*
- * The loops of a flow, found from its branches alone, without the code.
+ * Folds the loops of a run of branches, so that runs along one path come out equal however often
+ * they went round, and wherever in a loop the sample fell.
  *
- * A loop is the range from the target of a backward jump to the last jump back to there. Its trip
- * count is the turns that were seen over the entries that were seen, which holds however much
- * longer the loop runs than a stack is deep.
+ *	a b b b c	a b c		a repeat that follows at once is dropped
+ *	y x y x y	loop: x y	a run that only repeats itself is one turn of that
+ *	a h b h a h	loop: a h	one that never leaves a loop is its latest whole turn
+ *
+ * The last rule keeps a loop with a branch in it from giving every mix of its turns: each way
+ * through its body comes out as often as it is taken.
  */
 #pragma once
 
-#include "profile/blocks.h"
+#include "base/compiler.h"
 
-struct loop {
-	const struct frame *head, *latch; /* the latch is the last jump back */
-	uint64_t repeats, entries;	  /* counted so that their ratio is fair */
-	uint64_t branches, cycles; /* of all within it, with inner loops but without callees */
+enum {
+	MAX_PATH_STEPS = 256,
 };
 
-struct loops {
-	VECTOR_MEMBERS(struct loop); /* by their heads */
+/* Over the times that a branch was taken and its cycles were known. */
+struct timing {
+	uint64_t cycles, visits;
 };
 
-FALLIBLE loops_find(const struct flow *flow, struct loops *loops);
+struct path_step {
+	uint64_t from, to;
+	struct timing timing;
+};
+
+struct branch_path {
+	size_t count;
+	bool is_loop; /* its last step leads to its first, and any could be the first */
+	struct path_step steps[MAX_PATH_STEPS]; /* oldest first */
+};
+
+/* A step that is dropped adds its timing to the one that it repeats. */
+void branch_path_fold(struct branch_path *path);
+
+static inline void timing_add(struct timing *sum, struct timing more)
+{
+	sum->cycles += more.cycles;
+	sum->visits += more.visits;
+}
