@@ -5,7 +5,7 @@
 #include "profile/describe.h"
 
 /* How much is known of a module. */
-enum detail {
+enum precision {
 	KNOWS_OFFSETS,
 	KNOWS_SYMBOLS,
 	KNOWS_LINES,
@@ -27,7 +27,7 @@ struct location_key {
 struct settling {
 	struct stream_places *places;
 	struct keys modules;
-	VECTOR(enum detail) details; /* by module */
+	VECTOR(enum precision) details; /* by module */
 	struct source_frames calls;
 	struct text identity;
 };
@@ -61,7 +61,7 @@ uint32_t stream_places_number(const struct stream_places *places, size_t side, s
 	return places->sightings.items[number].place;
 }
 
-static enum detail detail_of(struct object *object)
+static enum precision detail_of(struct object *object)
 {
 	if (!object || !object_has_symbols(object))
 		return KNOWS_OFFSETS;
@@ -77,7 +77,7 @@ static struct error *find_module(struct settling *settling, struct sighting *sig
 	if (sighting->module == settling->details.count)
 		TRY(vector_push(&settling->details, KNOWS_LINES));
 
-	enum detail *detail = &settling->details.items[sighting->module];
+	enum precision *detail = &settling->details.items[sighting->module];
 
 	*detail = MIN(*detail, detail_of(object));
 	return NULL;
@@ -119,7 +119,7 @@ static struct error *find_calls(struct settling *settling, struct frame *frame)
 
 /* The numbers have fixed widths, so that the places of a function sort as its source reads. */
 static void identify(struct text *out, const struct frame *frame, const struct source_frames *calls,
-		     enum detail detail)
+		     enum precision detail)
 {
 	const char *symbol = frame->match.symbol && detail >= KNOWS_SYMBOLS
 				     ? symbol_name(frame->at.object, frame->match.symbol)

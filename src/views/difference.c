@@ -188,7 +188,7 @@ static void add_row(struct text *out, const struct layout *layout, const struct 
 
 		add_cell(out, layout, column, row);
 		if (column == vector_last(&layout->columns) && is_key &&
-		    table_key_is_ragged(keys[column->index]))
+		    sort_keys[keys[column->index]].is_ragged)
 			break;
 		text_pad_from(out, start,
 			      is_key || separator ? -(int)column->width : (int)column->width);
