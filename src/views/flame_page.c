@@ -90,7 +90,7 @@ static void add_series(struct text *out, const struct flame *flame)
 		add_member(out, "comm", series->comm);
 		text_printf(out,
 			    ",\"side\":%" PRIu32 ",\"measure\":%" PRIu32 ",\"tid\":%" PRId32 "}",
-			    series->side, series->measure, (int32_t)series->tid);
+			    (uint32_t)series->side, series->measure, (int32_t)series->tid);
 	}
 	text_add_char(out, ']');
 }

@@ -5,8 +5,9 @@
 #include "base/utf8.h"
 #include "views/flame.h"
 
-#define NARROWEST_FRAME 0.5
-#define CHARACTER_WIDTH 6.7 /* of a monospace font of 11 pixels */
+#define NARROWEST_FRAME 1.0
+#define NARROWEST_TITLED 3.0 /* nobody points at less, and titles are most of the bytes */
+#define CHARACTER_WIDTH 6.7  /* of a monospace font of 11 pixels */
 
 enum {
 	MARGIN = 16,
@@ -15,14 +16,15 @@ enum {
 	LEGEND_TOP = 62,
 	ROW_HEIGHT = 18,
 	LABEL_INDENT = 4,
-	SHORTEST_LABEL = 3,
+	SHORTEST_LABEL = 4,
+	CROWD_COLOUR = 0xdde1e7,
 	LINE_LENGTH = 175,
 	TITLE_LENGTH = 110,
 };
 
 struct box {
 	double total[FLAME_SIDES], own[FLAME_SIDES];
-	double left;
+	double left, children_end;
 	uint32_t depth;
 };
 
@@ -104,8 +106,6 @@ static int compare_nodes(const void *first, const void *second, void *context)
 static struct error *lay_out(struct picture *picture)
 {
 	const struct flame *flame = picture->flame;
-	uint32_t parent = 0;
-	double left = 0;
 
 	for (uint32_t node = 1; node < flame->nodes.count; node++)
 		if (width_of(picture, node) >= NARROWEST_FRAME)
@@ -115,13 +115,11 @@ static struct error *lay_out(struct picture *picture)
 			picture);
 	vector_for_each(node, &picture->shown) {
 		const struct flame_node *call = &flame->nodes.items[*node];
-		struct box *box = &picture->boxes[*node];
+		struct box *box = &picture->boxes[*node], *parent = &picture->boxes[call->parent];
 
-		if (call->parent != parent)
-			left = picture->boxes[parent = call->parent].left;
-		box->left = left;
-		box->depth = picture->boxes[parent].depth + 1;
-		left += width_of(picture, *node);
+		box->left = box->children_end = parent->children_end;
+		box->depth = parent->depth + 1;
+		parent->children_end += width_of(picture, *node);
 		picture->depth = MAX(picture->depth, box->depth);
 		picture->kinds |= 1U << flame->functions.items[call->function].kind;
 	}
@@ -220,9 +218,23 @@ static void add_rectangle(struct text *out, double x, double y, double width, do
 			  uint32_t colour)
 {
 	text_printf(out,
-		    "<rect x=\"%.1f\" y=\"%.0f\" width=\"%.1f\" height=\"%.0f\" rx=\"2\" "
+		    "<rect x=\"%.1f\" y=\"%.0f\" width=\"%.1f\" height=\"%.0f\" "
 		    "fill=\"#%06x\"/>",
 		    x, y, width, height, colour);
+}
+
+static void add_title(struct picture *picture, const struct box *box,
+		      const struct flame_function *function)
+{
+	text_printf(&picture->plain, "%s%s%s%s: total ", function->name,
+		    function->kind == FLAME_INLINED ? " (inlined)" : "",
+		    function->module[0] ? " in " : "", function->module);
+	describe_cost(picture, box->total);
+	text_add(&picture->plain, ", self ");
+	describe_cost(picture, box->own);
+	text_add(picture->out, "<title>");
+	add_plain(picture, SIZE_MAX);
+	text_add(picture->out, "</title>");
 }
 
 static void add_frame(struct picture *picture, uint32_t node, const struct flame_function *function)
@@ -231,16 +243,16 @@ static void add_frame(struct picture *picture, uint32_t node, const struct flame
 	const double x = MARGIN + box->left, y = GRAPH_TOP + box->depth * ROW_HEIGHT;
 	const double width = width_of(picture, node);
 	const double room = (width - 2 * LABEL_INDENT) / CHARACTER_WIDTH;
+	const double own = (box->own[FLAME_NEW] + box->own[FLAME_OLD]) / fmax(weight_of(box), 1);
+	/* Callees that are too narrow to draw must not pass for the frame's own cost. */
+	const double crowd = box->left + width * (1 - own) - box->children_end;
 
-	text_add(picture->out, "<g><title>");
-	text_printf(&picture->plain, "%s%s%s%s: total ", function->name,
-		    function->kind == FLAME_INLINED ? " (inlined)" : "",
-		    function->module[0] ? " in " : "", function->module);
-	describe_cost(picture, box->total);
-	text_add(&picture->plain, ", self ");
-	describe_cost(picture, box->own);
-	add_plain(picture, SIZE_MAX);
-	text_add(picture->out, "</title>");
+	if (crowd >= NARROWEST_FRAME)
+		add_rectangle(picture->out, MARGIN + box->children_end, y + ROW_HEIGHT, crowd,
+			      ROW_HEIGHT - 1, CROWD_COLOUR);
+	text_add(picture->out, "<g>");
+	if (width >= NARROWEST_TITLED)
+		add_title(picture, box, function);
 	add_rectangle(picture->out, x, y, width - fmin(width / 4, 1), ROW_HEIGHT - 1,
 		      colour_of(picture, box, function->kind));
 	if (room >= SHORTEST_LABEL) {
@@ -313,7 +325,7 @@ static double add_notes(struct picture *picture, const struct flame_caption *cap
 static double add_body(struct picture *picture)
 {
 	const struct flame *flame = picture->flame;
-	double y = GRAPH_TOP + (picture->depth + 1) * ROW_HEIGHT;
+	double y = GRAPH_TOP + (picture->depth + 2) * ROW_HEIGHT;
 
 	add_heading(picture);
 	add_frame(picture, 0, &(struct flame_function){ "all", "", FLAME_COMMAND });

@@ -256,11 +256,8 @@ class App {
 	recount() {
 		const measure = this.measures.selectedIndex;
 		const isOfThread = this.threadTests[this.threads.selectedIndex];
-		this.timelines.forEach((timeline, side) => {
-			this.costs[side].choose(
-				(series) => series.measure === measure && isOfThread(series), timeline.range);
-			timeline.draw();
-		});
+		for (const { side, range } of this.timelines)
+			this.costs[side].choose((series) => series.measure === measure && isOfThread(series), range);
 		if (this.flame.compares) this.strongChange = this.findStrongChange();
 		(this.flame.compares ? showChangeScale : showKinds)(this);
 		this.graph.rebuild();
@@ -268,6 +265,8 @@ class App {
 	}
 
 	showMatches() {
+		for (const side of this.costs) side.match(this.matches);
+		for (const timeline of this.timelines) timeline.draw();
 		part("matched", HTMLElement).textContent = describeMatches(this);
 		this.table.fill();
 		this.graph.redraw();

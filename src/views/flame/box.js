@@ -30,6 +30,8 @@ class Box {
 		this.width = 0;
 		/** @type {Box[] | null} */
 		this.knownChildren = null;
+		/** @type {number[] | null} */
+		this.knownCost = null;
 	}
 
 	/** @param {Shape} shape */
@@ -69,14 +71,23 @@ class Box {
 		});
 	}
 
-	/** By side: what the width stands for. */
+	/**
+	 * By side: what the width stands for.
+	 * @returns {number[]}
+	 */
 	get cost() {
-		return this.sum(this.isOfOwnCosts ? "own" : "total");
+		return (this.knownCost ??= this.sum(this.isOfOwnCosts ? "own" : "total"));
 	}
 
 	/** The widest first. */
 	get children() {
 		return (this.knownChildren ??= this.findChildren());
+	}
+
+	/** What lies to the right of this is the box's own. */
+	get childrenEnd() {
+		const last = this.children[this.children.length - 1];
+		return last ? last.left + last.width : this.left;
 	}
 
 	/** @returns {Box[]} */
@@ -154,8 +165,7 @@ class Box {
 			line = flame.callLineOf[callee];
 		} else if (!isBottomUp && this.children.length) {
 			const [widest] = this.children;
-			const last = this.children[this.children.length - 1];
-			if (widest.width > this.left + this.width - last.left - last.width)
+			if (widest.width > this.left + this.width - this.childrenEnd)
 				line = flame.callLineOf[widest.nodes[widest.heaviest()]];
 		}
 		const { lines } = flame.head;

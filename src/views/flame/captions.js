@@ -64,7 +64,7 @@ function describeSelection({ flame, costs, measure, timelines, graph }) {
 /** @param {App} app */
 function describeMatches({ flame, costs, measure, matches }) {
 	if (!matches) return "";
-	const matched = costs.map((side) => side.matched(matches));
+	const matched = costs.map((side) => side.matched);
 	if (flame.compares) return `Matched ${formatComparison(matched, measure)}`;
 	const share = formatShare(matched[NEW], costs[NEW].whole);
 	return `Matched ${share} (${formatAmount(matched[NEW], measure)})`;

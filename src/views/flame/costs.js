@@ -18,8 +18,11 @@ class Costs {
 		this.totalSamples = new Float64Array(nodes);
 		this.functionOwn = new Float64Array(functions.length);
 		this.functionTotal = new Float64Array(functions.length);
-		/** Of all times, whatever the range. */
+		this.matched = 0;
+		/** @type {Run[]} These three are of all times, whatever the range. */
+		this.runs = [];
 		this.byStep = new Float64Array(sides[side].steps);
+		this.matchedByStep = new Float64Array(sides[side].steps);
 	}
 
 	get whole() {
@@ -34,8 +37,8 @@ class Costs {
 		const { runs, cellNodes, cellPeriods, cellSamples } = this.flame;
 		const { own, ownSamples, byStep } = this;
 		for (const sums of [own, ownSamples, byStep]) sums.fill(0);
-		for (const run of runs) {
-			if (run.series.side !== this.side || !isChosen(run.series)) continue;
+		this.runs = runs.filter(({ series }) => series.side === this.side && isChosen(series));
+		for (const run of this.runs) {
 			byStep[run.step] += run.period;
 			if (range && (run.step < range.first || run.step >= range.end)) continue;
 			for (let cell = run.first; cell < run.end; cell++) {
@@ -62,17 +65,22 @@ class Costs {
 	}
 
 	/**
-	 * The cost of the stacks that have any of some functions, each stack counted once.
-	 * @param {Uint8Array} matches by function
+	 * Finds the cost of the stacks that have any of some functions, each stack counted once.
+	 * @param {Uint8Array | null} matches by function
 	 */
-	matched(matches) {
-		const { functionOf, endOf } = this.flame;
-		let sum = 0;
-		for (let node = ROOT + 1; node < functionOf.length; ) {
-			const isMatch = matches[functionOf[node]];
-			if (isMatch) sum += this.total[node];
-			node = isMatch ? endOf[node] : node + 1;
+	match(matches) {
+		const { functionOf, endOf, cellNodes, cellPeriods } = this.flame;
+		this.matched = 0;
+		this.matchedByStep.fill(0);
+		if (!matches) return;
+		const isWithinMatch = new Uint8Array(functionOf.length);
+		for (let node = ROOT + 1; node < functionOf.length; node++) {
+			if (!matches[functionOf[node]] || isWithinMatch[node]) continue;
+			this.matched += this.total[node];
+			isWithinMatch.fill(1, node, endOf[node]);
 		}
-		return sum;
+		for (const { step, first, end } of this.runs)
+			for (let cell = first; cell < end; cell++)
+				this.matchedByStep[step] += isWithinMatch[cellNodes[cell]] * cellPeriods[cell];
 	}
 }

@@ -3,7 +3,8 @@
 const ROW_HEIGHT = 19;
 const TOP_MARGIN = 8;
 const NARROWEST_FRAME = 1;
-const NARROWEST_LABEL = 26;
+const NARROWEST_LABEL = 30;
+const FEWEST_LETTERS = 3;
 const LABEL_INDENT = 5;
 const ZOOM_MS = 140;
 
@@ -24,6 +25,8 @@ class Graph {
 		this.glide = { left: 0, width: 0, until: 0 };
 		/** @type {Placed[][]} By depth, from left to right. */
 		this.rows = [];
+		/** @type {Placed[][]} By depth: the room of a box's children that are too narrow to draw. */
+		this.crowds = [];
 		this.redraw = oncePerFrame(() => this.draw());
 
 		new ResizeObserver(this.redraw).observe(this.scroller);
@@ -78,24 +81,33 @@ class Graph {
 		const view = this.viewNow();
 		const full = this.canvas.clientWidth;
 		const scale = full / view.width;
-		this.rows = [];
-		for (let row = [{ box: this.root, x: 0, width: full }]; row.length && view.width; ) {
-			const below = [];
-			for (const parent of row) {
-				for (const box of parent.box.children) {
-					if (box.width * scale < NARROWEST_FRAME) break;
-					const x = Math.max((box.left - view.left) * scale, 0);
-					const width = Math.min((box.left + box.width - view.left) * scale, full) - x;
-					if (width >= NARROWEST_FRAME / 2) below.push({ box, x, width });
+		/** @type {(row: Placed[], box: Box, left: number, right: number) => void} */
+		const place = (row, box, left, right) => {
+			const x = Math.max((left - view.left) * scale, 0);
+			const width = Math.min((right - view.left) * scale, full) - x;
+			if (width >= NARROWEST_FRAME / 2) row.push({ box, x, width });
+		};
+		this.rows = view.width ? [[{ box: this.root, x: 0, width: full }]] : [];
+		this.crowds = [[]];
+		for (const row of this.rows) {
+			/** @type {Placed[][]} */
+			const [below, crowds] = [[], []];
+			for (const { box: parent } of row) {
+				for (const box of parent.children) {
+					const isNarrow = box.width * scale < NARROWEST_FRAME;
+					const right = isNarrow ? parent.childrenEnd : box.left + box.width;
+					place(isNarrow ? crowds : below, box, box.left, right);
+					if (isNarrow) break;
 				}
 			}
-			this.rows.push(row);
-			row = below;
+			this.crowds.push(crowds);
+			if (row.length) this.rows.push(below);
 		}
 	}
 
 	draw() {
 		const { canvas, scroller } = this;
+		const isGliding = performance.now() < this.glide.until;
 		canvas.style.height = `${scroller.clientHeight}px`;
 		this.layOut();
 		this.extent.style.height = `${this.rows.length * ROW_HEIGHT + 2 * TOP_MARGIN}px`;
@@ -104,17 +116,16 @@ class Graph {
 		this.rows.forEach((row, depth) => {
 			const y = this.topOf(depth);
 			if (y <= -ROW_HEIGHT || y >= canvas.clientHeight) return;
+			pen.fillStyle = this.app.palette.rule;
+			pen.globalAlpha = 1;
+			for (const { x, width } of this.crowds[depth]) pen.fillRect(x, y, width, ROW_HEIGHT - 1);
 			for (const placed of row) this.drawFrame(pen, placed, y);
 		});
 		if (!this.rows.length) {
 			pen.fillStyle = this.app.palette.faint;
 			pen.fillText("No samples of this event and thread at these times.", 0, ROW_HEIGHT);
 		}
-		if (performance.now() < this.glide.until) this.redraw();
-		else if (this.glide.until) {
-			this.glide.until = 0;
-			this.redraw();
-		}
+		if (isGliding) this.redraw();
 	}
 
 	/** @param {number} depth */
@@ -140,9 +151,10 @@ class Graph {
 		pen.fillRect(left, y, inner, ROW_HEIGHT - 1);
 		pen.strokeStyle = pen.fillStyle = palette.ink;
 		pen.globalAlpha = 1;
-		pen.setLineDash(box === this.current ? [] : [3, 2]);
-		if (box === this.current || box.code.kind === flame.head.cutKind)
+		if (box === this.current || (box.code.kind === flame.head.cutKind && width > NARROWEST_LABEL)) {
+			pen.setLineDash(box === this.current ? [] : [3, 2]);
 			pen.strokeRect(left + 0.5, y + 0.5, Math.max(inner - 1, 0), ROW_HEIGHT - 2);
+		}
 		if (width < NARROWEST_LABEL) return;
 		pen.globalAlpha = isPale ? 0.7 : 1;
 		pen.fillText(fitLabel(pen, box.code.label, inner - LABEL_INDENT - 2), left + LABEL_INDENT,
@@ -213,10 +225,10 @@ class Graph {
 function fitLabel(pen, label, room) {
 	if (pen.measureText(label).width <= room) return label;
 	const characters = [...label.replace(/^\w+::(?=[\w~]{4})/, "")];
-	for (let text = characters.join(""); characters.length; text = `${characters.join("")}…`) {
+	for (let text = characters.join(""); ; text = `${characters.join("")}…`) {
 		const { width } = pen.measureText(text);
 		if (width <= room) return text;
 		characters.length = Math.min(characters.length - 1, Math.floor((text.length * room) / width));
+		if (characters.length < FEWEST_LETTERS) return "";
 	}
-	return "";
 }

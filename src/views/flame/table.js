@@ -13,6 +13,10 @@ class FunctionTable {
 		/** @type {Column[]} */
 		this.columns = ["functionOwn", "functionTotal"];
 		this.order = 0;
+		/** @type {Map<string, string | null>} The name behind each label, or null if there are several. */
+		this.names = new Map();
+		for (const { label, name } of app.flame.head.functions)
+			this.names.set(label, this.names.has(label) && this.names.get(label) !== name ? null : name);
 		this.headings = ["Self", "Total"].map((label, column) => {
 			const onclick = () => {
 				this.order = column;
@@ -64,11 +68,11 @@ class FunctionTable {
 	/** @param {number} id */
 	makeRow(id) {
 		const { app } = this;
-		const { label, module, kind } = app.flame.head.functions[id];
-		const name = make("td", {}, swatch(app.palette.kinds[kind]), label,
-			make("span", { className: "faint" }, module));
+		const { name, label, module, kind } = app.flame.head.functions[id];
+		const heading = make("td", {}, swatch(app.palette.kinds[kind]), label,
+			make("span", { className: "faint" }, this.names.get(label) ? module : name));
 		const figures = this.columns.map((column) => this.makeCell(this.figure(column, id)));
-		const row = make("tr", { tabIndex: -1 }, ...figures, name);
+		const row = make("tr", { tabIndex: -1 }, ...figures, heading);
 		row.setAttribute("aria-selected", String(app.picked === id));
 		row.onclick = () => app.pick(id);
 		row.onpointermove = (event) => app.tooltip.show(id, event.clientX, event.clientY);

@@ -90,22 +90,27 @@ class Timeline {
 	draw() {
 		const { palette, costs, flame } = this.app;
 		const { clientWidth: width, clientHeight } = this.canvas;
-		const { byStep } = costs[this.side];
+		const { byStep, matchedByStep } = costs[this.side];
 		const { first, end } = this.range ?? { first: 0, end: byStep.length };
 		const pen = freshPen(this.canvas, 11);
 		const height = clientHeight - AXIS_HEIGHT;
 		const highest = Math.max(...byStep);
 		/** @param {number} step */
 		const edge = (step) => Math.round((step * width) / byStep.length);
+		const gap = edge(1) > 8 ? 1 : 0;
+		/** @type {(series: Float64Array, colour: string) => void} */
+		const drawBars = (series, colour) => series.forEach((cost, step) => {
+			const bar = cost && Math.max(Math.round(((height - 3) * cost) / highest), 1);
+			pen.fillStyle = colour;
+			pen.globalAlpha = step >= first && step < end ? 1 : 0.3;
+			pen.fillRect(edge(step), height - bar, edge(step + 1) - edge(step) - gap, bar);
+		});
 
 		pen.fillStyle = palette.panel;
 		pen.fillRect(0, 0, width, height);
-		byStep.forEach((cost, step) => {
-			const bar = cost && Math.max(((height - 3) * cost) / highest, 1);
-			const gap = edge(1) > 8 ? 1 : 0;
-			pen.fillStyle = step >= first && step < end ? palette.bar : palette.rule;
-			pen.fillRect(edge(step), height - bar, edge(step + 1) - edge(step) - gap, bar);
-		});
+		drawBars(byStep, palette.bar);
+		drawBars(matchedByStep, palette.match);
+		pen.globalAlpha = 1;
 		pen.strokeStyle = palette.accent;
 		if (this.range) pen.strokeRect(edge(first) + 0.5, 0.5, edge(end) - edge(first) - 1, height - 1);
 		pen.fillStyle = palette.faint;
