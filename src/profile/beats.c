@@ -34,7 +34,7 @@ static struct error *merge(struct beats *beats)
 	const struct time_steps steps = time_steps_for(span);
 
 	vector_for_each(beat, beats) {
-		const uint32_t key[] = { beat->stack,
+		const uint32_t key[] = { beat->stack, beat->tid,
 					 beat->time ? 1 + time_step_of(&steps, beat->time) : 0 };
 
 		TRY(sums_add(&merged, key, COUNT_OF(key),
@@ -42,13 +42,13 @@ static struct error *merge(struct beats *beats)
 	}
 	beats->count = 0;
 	sums_for_each(sum, &merged) {
-		const uint32_t step = sum->words[1];
+		const uint32_t step = sum->words[2];
 		/* Which time within the step it is cannot matter: steps only grow. */
 		const uint64_t time = step ? MAX(steps.start + (step - 1) * steps.length, 1) : 0;
 
 		beats->items[beats->count++] =
 			(struct beat){ time, sum->cost.period, (uint32_t)sum->cost.samples,
-				       sum->words[0] };
+				       sum->words[1], sum->words[0] };
 	}
 	beats->count_when_merged = beats->count;
 	return NULL;

@@ -1,5 +1,6 @@
 /*
- * When each of a worker's stacks was hit, in memory that does not grow with the recording's length.
+ * When each of a worker's stacks was hit, and in which thread, in memory that does not grow with
+ * the recording's length.
  *
  * Time is cut into steps of a millisecond times a power of two, counted from the clock's zero. A
  * step therefore lies within one of each larger size, and workers may coarsen their beats whenever
@@ -17,7 +18,7 @@ enum {
 struct beat {
 	uint64_t time; /* within the step of its samples, or 0 if they have none */
 	uint64_t period;
-	uint32_t samples;
+	uint32_t samples, tid;
 	uint32_t stack; /* its place in the pool of the worker's sums */
 };
 

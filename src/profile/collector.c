@@ -148,8 +148,9 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 	TRY(sums_add(&collector->stacks, collector->key.items, collector->key.count, cost));
 	if (!(query->needs & NEEDS_BEATS))
 		return NULL;
-	return beats_add(&collector->beats, (struct beat){ sample->id.time, cost.period, 1,
-							   collector->stacks.last_place });
+	return beats_add(&collector->beats,
+			 (struct beat){ sample->id.time, cost.period, 1, sample->id.tid,
+					collector->stacks.last_place });
 }
 
 void collector_deinit(struct collector *collector)

@@ -32,13 +32,12 @@ static int compare_lines(const void *first, const void *second)
 static int compare_series(const void *first, const void *second)
 {
 	const struct flame_series *a = first, *b = second;
-	const uint32_t of_a[] = { a->side, a->measure, a->pid, a->tid };
-	const uint32_t of_b[] = { b->side, b->measure, b->pid, b->tid };
 
-	for (size_t i = 0; i < COUNT_OF(of_a); i++)
-		if (of_a[i] != of_b[i])
-			return COMPARE(of_a[i], of_b[i]);
-	return strcmp(a->comm, b->comm);
+	if (a->side != b->side)
+		return COMPARE(a->side, b->side);
+	if (a->measure != b->measure)
+		return COMPARE(a->measure, b->measure);
+	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : strcmp(a->comm, b->comm);
 }
 
 /* Sorts distinct items, and gives an array, for free(), of where each went. */

@@ -12,9 +12,7 @@
 #include "profile/measures.h"
 #include "profile/profile.h"
 
-#define FLAME_NEEDS                                                                        \
-	(NEEDS_COMM | NEEDS_PID | NEEDS_TID | NEEDS_CALLCHAIN | NEEDS_CUTS | NEEDS_BEATS | \
-	 NEEDS_LINES)
+#define FLAME_NEEDS (NEEDS_COMM | NEEDS_CALLCHAIN | NEEDS_CUTS | NEEDS_BEATS | NEEDS_LINES)
 
 enum flame_kind {
 	FLAME_PROGRAM,
@@ -56,7 +54,8 @@ struct flame_node {
 /* The samples of one measure in one thread, while that had one name. */
 struct flame_series {
 	const char *comm;
-	uint32_t side, measure, pid, tid;
+	uint64_t side; /* so wide because a series is a key, which has no padding */
+	uint32_t measure, tid;
 };
 
 /* The samples that ended in a node. Cells are ordered by series, step and node. */

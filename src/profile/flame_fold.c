@@ -1,12 +1,11 @@
 /*
- * Folds a profile into a flame. Stacks first become paths in a trie of the profile's frames, so
- * that inlined calls and lines are looked at once for a path, not for each stack that shares it.
+ * Folds a profile into a flame. Each worker's stacks first become paths in a trie of the profile's
+ * frames, side by side. Inlined calls and lines are then looked at once for a path, not for each
+ * stack that shares it.
  */
 #include "profile/collector.h"
 #include "profile/flame_draft.h"
 #include "profile/stack_table.h"
-
-#define NONE UINT32_MAX
 
 /* One of the profile's frames, inlined ones too, in the flame's terms. */
 struct site {
@@ -20,10 +19,22 @@ struct path {
 	uint32_t line; /* at which it ends */
 };
 
-/* Where in the flame a context's stacks start, or where one stack ends. */
+/* Where in the flame a context's stacks go. */
 struct anchor {
-	uint32_t series; /* NONE for an event that is left out */
-	uint32_t path;
+	struct flame_series series; /* without a thread; its measure is NO_MEASURE if none */
+	uint32_t command;	    /* a site */
+};
+
+/* Where one stack went. */
+struct landing {
+	uint32_t context, path; /* the root, if it was left out */
+};
+
+/* One worker's stacks. The labels of the trie are sites. */
+struct share {
+	PER_THREAD struct trie trie;
+	VECTOR(struct path) paths;
+	struct landing *landings; /* by landing_at() */
 };
 
 struct folding {
@@ -34,11 +45,10 @@ struct folding {
 	const struct renaming *renaming;
 	struct text buffer;
 
-	/* The labels of the paths are sites: first the profile's frames, then what is no code. */
-	VECTOR(struct site) sites;
+	VECTOR(struct site) sites; /* first the profile's frames, then what is no code */
+	uint32_t cut_site;
 	struct anchor *anchors; /* by context */
-	struct trie trie;
-	VECTOR(struct path) paths;
+	struct share *shares;	/* by worker */
 	size_t first_new_node;
 };
 
@@ -47,8 +57,12 @@ static void folding_deinit(struct folding *folding)
 	text_deinit(&folding->buffer);
 	vector_deinit(&folding->sites);
 	free(folding->anchors);
-	trie_deinit(&folding->trie);
-	vector_deinit(&folding->paths);
+	for (uint32_t i = 0; folding->shares && i < folding->profile->workers; i++) {
+		trie_deinit(&folding->shares[i].trie);
+		vector_deinit(&folding->shares[i].paths);
+		free(folding->shares[i].landings);
+	}
+	free(folding->shares);
 }
 
 static struct error *add_sites_of_frames(struct folding *folding)
@@ -69,20 +83,16 @@ static struct error *add_sites_of_frames(struct folding *folding)
 	return text_status(&folding->buffer);
 }
 
-/* Extends the path by a frame that is no code. */
-static struct error *descend_to_mark(struct folding *folding, uint32_t *path, const char *name,
-				     enum flame_kind kind)
+/* For a frame that is no code. */
+static struct error *add_mark(struct folding *folding, const char *name, enum flame_kind kind,
+			      uint32_t *number)
 {
-	uint32_t function;
-	size_t site = folding->profile->frames.count;
+	struct site site = { 0 };
 
 	TRY(flame_number_function(folding->draft, (struct flame_function){ name, "", kind },
-				  &function));
-	while (folding->sites.count <= site + function)
-		TRY(vector_push(
-			&folding->sites,
-			(struct site){ .function = (uint32_t)(folding->sites.count - site) }));
-	return trie_descend(&folding->trie, path, (uint32_t)(site + function));
+				  &site.function));
+	*number = (uint32_t)folding->sites.count;
+	return vector_push(&folding->sites, site);
 }
 
 static struct error *number_series(struct folding *folding, struct flame_series series,
@@ -90,7 +100,6 @@ static struct error *number_series(struct folding *folding, struct flame_series 
 {
 	struct flame *flame = folding->draft->flame;
 
-	TRY(strings_intern(&flame->strings, series.comm, strlen(series.comm), &series.comm));
 	TRY(keys_intern(&folding->draft->series, &series, sizeof(series), number));
 	return *number < flame->series.count ? NULL : vector_push(&flame->series, series);
 }
@@ -98,24 +107,22 @@ static struct error *number_series(struct folding *folding, struct flame_series 
 static struct error *find_anchor(struct folding *folding, const struct context *context,
 				 struct anchor *anchor)
 {
-	const struct flame *flame = folding->draft->flame;
+	struct flame *flame = folding->draft->flame;
 	const char *comm = flame_command_of(context->comm, folding->renaming, &folding->buffer);
 	uint32_t measure = 0;
 
-	*anchor = (struct anchor){ NONE, TRIE_ROOT };
+	*anchor = (struct anchor){ .series.measure = NO_MEASURE };
 	while (measure < flame->measures.count &&
 	       flame_find_measure(folding->measures, &flame->measures.items[measure]) !=
 		       folding->measures->of_event[context->event])
 		measure++;
 	if (measure == flame->measures.count)
 		return NULL;
-	TRY(number_series(
-		folding,
-		(struct flame_series){ comm, folding->side, measure, context->pid, context->tid },
-		&anchor->series));
-	TRY(descend_to_mark(folding, &anchor->path, comm, FLAME_COMMAND));
-	return context->is_cut ? descend_to_mark(folding, &anchor->path, "[cut stack]", FLAME_CUT)
-			       : NULL;
+	TRY(strings_intern(&flame->strings, comm, strlen(comm), &comm));
+	anchor->series = (struct flame_series){ comm, folding->side, measure, 0 };
+	if (context->is_cut && !folding->cut_site)
+		TRY(add_mark(folding, "[cut stack]", FLAME_CUT, &folding->cut_site));
+	return add_mark(folding, comm, FLAME_COMMAND, &anchor->command);
 }
 
 static struct error *find_anchors(struct folding *folding)
@@ -129,50 +136,57 @@ static struct error *find_anchors(struct folding *folding)
 	return text_status(&folding->buffer);
 }
 
-/* Gives the stack's series and whole path. */
-static struct error *add_stack(struct folding *folding, const struct sum *stack, struct anchor *end)
+static struct error *add_stack(const struct folding *folding, struct share *share,
+			       const struct sum *stack, struct landing *landing)
 {
 	const struct frame *frames = folding->profile->frames.items;
 	const uint32_t *words = stack->words, leaf = words[STACK_LEAF];
-	const bool repeats_leaf =
-		stack->length > STACK_CALLCHAIN &&
-		frame_repeats_leaf(&frames[words[STACK_CALLCHAIN]], &frames[leaf]);
+	const struct anchor *anchor = &folding->anchors[words[STACK_CONTEXT]];
+	uint32_t path = TRIE_ROOT, innermost_caller = STACK_CALLCHAIN;
 
-	*end = folding->anchors[words[STACK_CONTEXT]];
-	if (end->series == NONE || !folding->sites.items[leaf].is_accepted) {
-		end->series = NONE;
+	if (anchor->series.measure == NO_MEASURE || !folding->sites.items[leaf].is_accepted)
 		return NULL;
-	}
-	for (uint32_t word = stack->length; word-- > STACK_CALLCHAIN + (uint32_t)repeats_leaf;)
-		TRY(trie_descend(&folding->trie, &end->path, words[word]));
-	TRY(trie_descend(&folding->trie, &end->path, leaf));
-	while (folding->paths.count < folding->trie.count)
-		TRY(vector_push(&folding->paths, (struct path){ 0 }));
-	folding->paths.items[end->path].own_samples += stack->cost.samples;
+	if (stack->length > STACK_CALLCHAIN &&
+	    frame_repeats_leaf(&frames[words[STACK_CALLCHAIN]], &frames[leaf]))
+		innermost_caller++;
+	TRY(trie_descend(&share->trie, &path, anchor->command));
+	if (folding->profile->contexts.items[words[STACK_CONTEXT]].is_cut)
+		TRY(trie_descend(&share->trie, &path, folding->cut_site));
+	for (uint32_t word = stack->length; word > innermost_caller; word--)
+		TRY(trie_descend(&share->trie, &path, words[word - 1]));
+	TRY(trie_descend(&share->trie, &path, leaf));
+	while (share->paths.count < share->trie.count)
+		TRY(vector_push(&share->paths, (struct path){ 0 }));
+	share->paths.items[path].own_samples += stack->cost.samples;
+	*landing = (struct landing){ words[STACK_CONTEXT], path };
 	return NULL;
 }
 
-/* Until the paths have their nodes, that is what the cells name. */
-static struct error *add_worker(struct folding *folding, const struct collector *collector)
+/* No two stacks lie closer in their pool than this sets them apart. */
+static size_t landing_at(size_t place)
 {
-	const size_t least_size = sum_size_in_pool(STACK_CALLCHAIN);
-	struct flame *flame = folding->draft->flame;
-	AUTO_FREE struct anchor *ends =
-		calloc(collector->stacks.pool.count / least_size + 1, sizeof(*ends));
+	return place / sum_size_in_pool(STACK_CALLCHAIN);
+}
 
-	TRY(allocated(ends));
-	sums_for_each(stack, &collector->stacks)
-		TRY(add_stack(folding, stack,
-			      &ends[sums_place_of(&collector->stacks, stack) / least_size]));
-	TRY(vector_reserve(&flame->cells, collector->beats.count));
-	vector_for_each(beat, &collector->beats) {
-		const struct anchor end = ends[beat->stack / least_size];
-		const uint32_t step = time_step_of(&flame->steps[folding->side], beat->time);
+static struct error *make_share(void *context, uint32_t thread, size_t worker)
+{
+	const struct folding *folding = context;
+	const struct sums *stacks = &folding->profile->collectors[worker].stacks;
+	struct share *share = &folding->shares[worker];
 
-		if (end.series != NONE)
-			flame->cells.items[flame->cells.count++] =
-				(struct flame_cell){ end.series, step, end.path, beat->samples,
-						     beat->period };
+	(void)thread;
+	TRY(trie_init(&share->trie));
+	TRY(allocated(share->landings =
+			      calloc(landing_at(stacks->pool.count) + 1, sizeof(struct landing))));
+	sums_for_each(stack, stacks)
+		TRY(add_stack(folding, share, stack,
+			      &share->landings[landing_at(sums_place_of(stacks, stack))]));
+
+	struct path *paths = share->paths.items;
+
+	for (size_t i = share->paths.count; i-- > 1;) {
+		paths[i].samples += paths[i].own_samples;
+		paths[share->trie.items[i].parent].samples += paths[i].samples;
 	}
 	return NULL;
 }
@@ -198,16 +212,16 @@ static struct error *vote(struct folding *folding, uint32_t node, enum line_role
 	return NULL;
 }
 
-static struct error *find_node(struct folding *folding, size_t number)
+static struct error *find_node(struct folding *folding, struct share *share, size_t number)
 {
-	const struct trie_node *step = &folding->trie.items[number];
+	const struct trie_node *step = &share->trie.items[number];
 	const struct expansion calls = step->label < folding->profile->frames.count
 					       ? profile_expansion(folding->profile, step->label)
 					       : (struct expansion){ step->label, 1 };
-	struct path *path = &folding->paths.items[number];
+	struct path *path = &share->paths.items[number];
 
-	path->node = folding->paths.items[step->parent].node;
-	path->line = folding->paths.items[step->parent].line;
+	path->node = share->paths.items[step->parent].node;
+	path->line = share->paths.items[step->parent].line;
 	for (uint32_t i = calls.count; i--;) {
 		const struct site *site = &folding->sites.items[calls.first + i];
 
@@ -220,17 +234,28 @@ static struct error *find_node(struct folding *folding, size_t number)
 		    (struct line_vote){ path->line, path->own_samples });
 }
 
-static struct error *find_nodes(struct folding *folding)
+static struct error *add_cells(struct folding *folding, const struct share *share,
+			       const struct beats *beats)
 {
-	struct path *paths = folding->paths.items;
+	struct flame *flame = folding->draft->flame;
+	struct flame_series last = { 0 }; /* beats of one thread come in long runs */
+	uint32_t number = 0;
 
-	for (size_t i = folding->paths.count; i-- > 1;) {
-		paths[i].samples += paths[i].own_samples;
-		paths[folding->trie.items[i].parent].samples += paths[i].samples;
+	TRY(vector_reserve(&flame->cells, beats->count));
+	vector_for_each(beat, beats) {
+		const struct landing landing = share->landings[landing_at(beat->stack)];
+		struct flame_series series = folding->anchors[landing.context].series;
+
+		if (landing.path == TRIE_ROOT)
+			continue;
+		series.tid = beat->tid;
+		if (memcmp(&series, &last, sizeof(series)) != 0)
+			TRY(number_series(folding, last = series, &number));
+		flame->cells.items[flame->cells.count++] = (struct flame_cell){
+			number, time_step_of(&flame->steps[folding->side], beat->time),
+			share->paths.items[landing.path].node, beat->samples, beat->period
+		};
 	}
-	for (size_t i = 1; i < folding->paths.count; i++)
-		if (paths[i].samples)
-			TRY(find_node(folding, i));
 	return NULL;
 }
 
@@ -241,20 +266,21 @@ struct error *flame_fold(struct flame_draft *draft, const struct flame_source *s
 	CLEANUP(folding_deinit)
 	struct folding folding = { draft, profile,  source->measures,
 				   side,  renaming, .first_new_node = draft->calls.count };
-	struct flame *flame = draft->flame;
-	const size_t first_cell = flame->cells.count;
 	struct time_range span = { 0 };
 
 	for (uint32_t i = 0; i < profile->workers; i++)
 		beats_widen_span(&profile->collectors[i].beats, &span);
-	flame->steps[side] = time_steps_for(span);
-	TRY(trie_init(&folding.trie));
+	draft->flame->steps[side] = time_steps_for(span);
 	TRY(add_sites_of_frames(&folding));
 	TRY(find_anchors(&folding));
-	for (uint32_t i = 0; i < profile->workers; i++)
-		TRY(add_worker(&folding, &profile->collectors[i]));
-	TRY(find_nodes(&folding));
-	for (size_t i = first_cell; i < flame->cells.count; i++)
-		flame->cells.items[i].node = folding.paths.items[flame->cells.items[i].node].node;
+	TRY(allocated(folding.shares = threads_allocate(profile->workers, sizeof(struct share))));
+	TRY(threads_for_each(profile->workers, profile->workers, make_share, &folding));
+	for (uint32_t i = 0; i < profile->workers; i++) {
+		struct share *share = &folding.shares[i];
+
+		for (size_t path = 1; path < share->paths.count; path++)
+			TRY(find_node(&folding, share, path));
+		TRY(add_cells(&folding, share, &profile->collectors[i].beats));
+	}
 	return NULL;
 }
