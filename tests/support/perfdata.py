@@ -146,7 +146,8 @@ class Recording:
         addresses = {name: KERNEL_START + FUNCTION_SIZE * n for n, name in enumerate(names, 1)}
         end = KERNEL_START + FUNCTION_SIZE * (len(names) + 1)
         symbols = {"_text": KERNEL_START, **addresses, "_etext": end}
-        Path(path).write_text("".join(f"{at:x} T {name}\n" for name, at in symbols.items()))
+        Path(path).write_text("".join(f"{at:x} T {name}\n" for name, at in symbols.items()),
+                              errors="surrogateescape")
         self.mmap(-1, KERNEL_START, end - KERNEL_START, "[kernel.kallsyms]_text",
                   offset=KERNEL_START, mode=KERNEL)
         return addresses
