@@ -40,5 +40,12 @@ static inline bool convention_pushes_returns(const struct convention *convention
 	return convention->return_column == convention->program_counter;
 }
 
+/* Where a register is among those of a sample, whose mask must have it. */
+static inline size_t convention_position(const struct convention *convention, uint64_t mask,
+					 uint8_t number)
+{
+	return (size_t)__builtin_popcountll(mask & (BIT(convention->sample_bits[number]) - 1));
+}
+
 /* For the 64-bit programs of an `arch` as uname has it. Null if it is null or unknown. */
 const struct convention *convention_for(const char *arch);

@@ -3,6 +3,7 @@
 #include "capture/existing.h"
 #include "capture/identities.h"
 #include "capture/kernel_maps.h"
+#include "capture/sleepers.h"
 #include "capture/software_branches.h"
 #include "capture/spe.h"
 #include "records/encode.h"
@@ -15,6 +16,7 @@ struct capture {
 	const struct counter *dummy; /* null if the first event carries the side band */
 	struct events events;	     /* the counters that have a place to count */
 	struct rings rings;
+	struct waits waits;			     /* zeroed without --off-cpu */
 	struct software_branches *software_branches; /* may be null */
 	struct kernel_maps kernel_maps;
 	struct identities identities;
@@ -40,6 +42,8 @@ static struct error *add_event(struct capture *capture, const struct counter *co
 	event->writes_trace = counter->writes_trace;
 	vector_for_each(descriptor, &counter->descriptors)
 		TRY(events_add_id(events, event, descriptor->id));
+	if (counter->takes_waits)
+		return waits_init(&capture->waits, events, event, &capture->scope->cpus);
 	if (counter->leader == index)
 		return NULL;
 
@@ -59,7 +63,7 @@ static struct error *list_events(struct capture *capture, const struct requests 
 	for (size_t i = 0; i < capture->counters.count; i++) {
 		const struct counter *counter = &capture->counters.items[i];
 
-		if (i == requests->count)
+		if (i >= requests->count && !counter->takes_waits)
 			capture->dummy = counter;
 		if (counter->descriptors.count)
 			TRY(add_event(capture, counter, requests));
@@ -133,6 +137,7 @@ void capture_destroy(struct capture *capture)
 	if (!capture)
 		return;
 	software_branches_destroy(capture->software_branches);
+	waits_deinit(&capture->waits);
 	rings_deinit(&capture->rings);
 	counters_deinit(&capture->counters);
 	events_deinit(&capture->events);
@@ -197,11 +202,16 @@ void capture_forget_files(struct capture *capture)
 	capture->identities = (struct identities){ .leave_records = leave_records };
 }
 
-static void count_sample(struct capture_tally *tally, uint64_t time)
+static void count_sample(struct capture_tally *tally, const struct record *record,
+			 const struct event *event)
 {
+	const uint64_t time = record_time(record, event);
+	const uint64_t start =
+		time - (event->state ? sample_word(record, event->layout.period) : 0);
+
 	tally->samples++;
-	if (time && (time < tally->first_time || !tally->first_time))
-		tally->first_time = time;
+	if (start && (start < tally->first_time || !tally->first_time))
+		tally->first_time = start;
 	tally->last_time = MAX(tally->last_time, time);
 }
 
@@ -215,7 +225,7 @@ static struct error *inspect_record(struct capture *capture, uint8_t *bytes)
 		return NULL;
 	switch (record.type) {
 	case RECORD_SAMPLE:
-		count_sample(&capture->tally, record_time(&record, event));
+		count_sample(&capture->tally, &record, event);
 		break;
 	case RECORD_THROTTLE:
 		capture->tally.throttles++;
@@ -270,8 +280,17 @@ static struct error *describe_existing(struct capture *capture, const struct sin
 	return existing_describe(&existing, capture->scope);
 }
 
+static struct error *switch_waits(struct capture *capture, const struct counter *counter, bool on)
+{
+	TRY(waits_switch(&capture->waits, waits_clock(&capture->waits), on));
+	TRY(counter_switch(&capture->counters, counter, on));
+	return on ? sleepers_find(capture->scope, &capture->waits) : NULL;
+}
+
 static struct error *switch_counter(struct capture *capture, const struct counter *counter, bool on)
 {
+	if (counter->takes_waits)
+		return switch_waits(capture, counter, on);
 	if (capture->software_branches && counter == capture->counters.items)
 		TRY(software_branches_switch(capture->software_branches, on));
 	return counter_switch(&capture->counters, counter, on);
@@ -333,10 +352,32 @@ static struct error *pass_on_trace(void *context, const struct trace_piece *piec
 	return next->take(next->context, piece);
 }
 
+static struct error *hold_waits(void *context, uint8_t *records, size_t size)
+{
+	const struct inspection *inspection = context;
+
+	TRY(waits_filter(&inspection->capture->waits, records, &size));
+	return inspect(context, records, size);
+}
+
+static struct error *drain_records(struct capture *capture, const struct sink *sink)
+{
+	struct inspection inspection = { capture, sink };
+	const struct sink inspected = { inspect, &inspection };
+
+	if (!capture->waits.blocked)
+		return rings_drain(&capture->rings, &capture->events, &inspected);
+
+	const uint64_t start = waits_clock(&capture->waits);
+
+	TRY(rings_drain(&capture->rings, &capture->events,
+			&(struct sink){ hold_waits, &inspection }));
+	return waits_release(&capture->waits, start, &inspected);
+}
+
 struct error *capture_drain(struct capture *capture, const struct sink *sink)
 {
-	TRY(rings_drain(&capture->rings, &capture->events,
-			&(struct sink){ inspect, &(struct inspection){ capture, sink } }));
+	TRY(drain_records(capture, sink));
 	vector_for_each(ring, &capture->rings)
 		TRY(trace_ring_drain(&ring->trace, capture->options->kernel,
 				     &(struct trace_sink){ pass_on_trace, capture }));

@@ -42,6 +42,7 @@ struct counter {
 	bool unwinds_live;   /* --call-graph unwind */
 	bool writes_trace;   /* into an AUX ring */
 	bool is_paused;	     /* for one that does: it is meant to be off */
+	bool takes_waits;    /* --off-cpu */
 	bool skipped;	     /* is not the kernel's to count: duration_time and its like */
 
 	VECTOR(struct descriptor) descriptors; /* by CPU, then thread; none if it has no place */

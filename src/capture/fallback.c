@@ -52,11 +52,12 @@ static struct error *leave_out_kernel(struct fallbacks *fallbacks, struct counte
 						      modifiers_of(counter->name) ? "u" : ":u"));
 }
 
-/* A tracepoint fires in the kernel: without the kernel it would be granted, and stay silent. */
+/* Tracepoints and switches happen in the kernel: without it they would be granted, and silent. */
 static bool can_leave_out_kernel(const struct counter *counter, const struct attempt *attempt)
 {
 	return !counter->attr.exclude_kernel && !counter->attr.exclude_user &&
-	       attempt->place.thread != ANY_THREAD && !attempt->place.in_cgroup &&
+	       !counter->takes_waits && attempt->place.thread != ANY_THREAD &&
+	       !attempt->place.in_cgroup &&
 	       (counter->attr.type != PERF_TYPE_TRACEPOINT ||
 		starts_with(counter->name, "syscalls:"));
 }

@@ -10,6 +10,7 @@
 enum {
 	PATH_SIZE = 64,
 	STATUS_SIZE = 16 * KIB, /* the signals come after a list of all groups */
+	CPU_FIELD = 39,		/* of stat, in which the name is the second */
 };
 
 static struct error *add_numbered_entries(DIR *folder, struct id_set *ids)
@@ -67,18 +68,25 @@ static void unescape_name(const char *escaped, char name[THREAD_NAME_SIZE])
 	name[length] = '\0';
 }
 
-bool procfs_thread_status(uint32_t tid, struct thread_status *status)
+static bool read_thread_file(uint32_t tid, const char *name, char head[STATUS_SIZE])
 {
-	char path[PATH_SIZE], head[STATUS_SIZE];
+	char path[PATH_SIZE];
 
-	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task/%" PRIu32 "/status", tid, tid);
+	snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task/%" PRIu32 "/%s", tid, tid, name);
 
 	AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
-	const ssize_t size = fd < 0 ? 0 : read(fd, head, sizeof(head) - 1);
+	const ssize_t size = fd < 0 ? 0 : read(fd, head, STATUS_SIZE - 1);
 
-	if (size <= 0)
+	head[MAX(size, 0)] = '\0';
+	return size > 0;
+}
+
+bool procfs_thread_status(uint32_t tid, struct thread_status *status)
+{
+	char head[STATUS_SIZE];
+
+	if (!read_thread_file(tid, "status", head))
 		return false;
-	head[size] = '\0';
 	unescape_name(field(head, "Name:\t"), status->name);
 	status->is_zombie = *field(head, "\nState:\t") == 'Z';
 	status->pid = (uint32_t)strtoul(field(head, "\nTgid:"), NULL, 10);
@@ -88,5 +96,33 @@ bool procfs_thread_status(uint32_t tid, struct thread_status *status)
 	status->tracer = (uint32_t)strtoul(field(head, "\nTracerPid:"), NULL, 10);
 	status->pending_signals = strtoull(field(head, "\nSigPnd:"), NULL, 16);
 	status->ignored_signals = strtoull(field(head, "\nSigIgn:"), NULL, 16);
+	return true;
+}
+
+/* Cuts the last of the line's hexadecimal numbers off. */
+static uint64_t take_last_number(char *line)
+{
+	char *blank = strrchr(line, ' ');
+
+	if (!blank)
+		return 0;
+	*blank = '\0';
+	return strtoull(blank + 1, NULL, 16);
+}
+
+bool procfs_thread_position(uint32_t tid, struct thread_position *position)
+{
+	char line[STATUS_SIZE];
+	const char *at = read_thread_file(tid, "stat", line) ? strrchr(line, ')') : NULL;
+
+	for (int number = 2; at && number < CPU_FIELD; number++)
+		at = strchr(at + 1, ' ');
+	if (!at)
+		return false;
+	position->cpu = (uint32_t)strtoul(at, NULL, 10);
+	if (read_thread_file(tid, "syscall", line) && starts_with(line, "running"))
+		return false;
+	position->program_counter = take_last_number(line);
+	position->stack_pointer = take_last_number(line);
 	return true;
 }

@@ -22,3 +22,11 @@ FALLIBLE procfs_list_threads(uint32_t pid, struct id_set *tids);
 
 /* False if there is no such thread. */
 bool procfs_thread_status(uint32_t tid, struct thread_status *status);
+
+struct thread_position {
+	uint32_t cpu;				 /* on which it ran last */
+	uint64_t stack_pointer, program_counter; /* in user space; 0 unless we may trace it */
+};
+
+/* False if the thread is running, or gone. */
+bool procfs_thread_position(uint32_t tid, struct thread_position *position);

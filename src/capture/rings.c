@@ -12,6 +12,7 @@ enum {
 	LARGEST_CHOSEN_SIZE = 16 * MIB,
 	CHOSEN_TOTAL = 256 * MIB,
 	STACK_COPIES_PER_RING = 512,
+	SIZE_FOR_WAITS = 4 * MIB, /* switches come in bursts of many thousands */
 	USUAL_TRACE_SIZE = 4 * MIB,
 	SMALLEST_CHOSEN_TRACE_SIZE = 128 * KIB,
 	BUFFER_SIZE = 256 * KIB,
@@ -101,13 +102,15 @@ static size_t largest_stack_copy(const struct counters *counters)
 /* Stack copies fill the usual ring in milliseconds, which is less than a write may take. */
 static size_t choose_size(const struct rings *rings, const struct counters *counters)
 {
-	const size_t wanted = largest_stack_copy(counters) * STACK_COPIES_PER_RING;
+	size_t wanted = largest_stack_copy(counters) * STACK_COPIES_PER_RING;
 	const struct kernel *kernel = counters->kernel;
 	size_t size = USUAL_RING_SIZE;
 
 	/* Leaves room for the trace in what anybody may lock. */
 	if (rings->has_traces && !kernel->is_privileged(kernel->context))
 		return size / 2;
+	vector_for_each(counter, counters)
+		wanted = MAX(wanted, counter->takes_waits ? (size_t)SIZE_FOR_WAITS : 0);
 	while (size < wanted && size < LARGEST_CHOSEN_SIZE &&
 	       2 * size * rings->count <= CHOSEN_TOTAL)
 		size *= 2;

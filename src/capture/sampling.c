@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "capture/spe.h"
+#include "records/waiting.h"
 
 #define TRAILER_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
@@ -129,7 +130,8 @@ static void set_fields(const struct planner *planner, const struct request *requ
 	if (is_tracepoint)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if ((attr->sample_type & PERF_SAMPLE_RAW) || planner->scope->kind == SCOPE_CPUS ||
-	    !scope_has_all_cpus(planner->scope) || chosen(sampling->switch_events, false))
+	    !scope_has_all_cpus(planner->scope) || chosen(sampling->switch_events, false) ||
+	    sampling->off_cpu)
 		attr->sample_type |= PERF_SAMPLE_CPU;
 
 	attr->branch_sample_type =
@@ -246,6 +248,44 @@ static struct error *assign_cgroups(const char *list, struct counters *counters)
 	return rest.chars ? error_create("-G names more cgroups than there are events") : NULL;
 }
 
+/* A wait always has a stack: that of user space, unless only the kernel's is asked for. */
+static struct error *add_waits(const struct planner *planner)
+{
+	const struct sampling *sampling = planner->sampling;
+	struct counters *counters = planner->counters;
+	struct call_graph graph = sampling->call_graph;
+	struct counter waits = {
+		.attr = { .type = PERF_TYPE_SOFTWARE,
+			  .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+			  .sample_period = 1,
+			  .sample_type = PERF_SAMPLE_IP | TRAILER_FIELDS | PERF_SAMPLE_PERIOD,
+			  .disabled = true,
+			  .enable_on_exec =
+				  planner->scope->kind == SCOPE_WORKLOAD && !sampling->starts_off,
+			  .context_switch = true,
+			  .exclude_callchain_kernel = !sampling->no_user_frames,
+			  .exclude_callchain_user = sampling->no_user_frames },
+		.name = BLOCKED_EVENT,
+		.cgroup = counters->items[0].cgroup,
+		.leader = (uint32_t)counters->count,
+		.on_all_cpus = true, /* a wait may end on any */
+		.takes_waits = true,
+	};
+
+	if (sampling->traces_branches)
+		return error_set_hint(error_create("software branch stacks stop the threads, which "
+						   "--off-cpu would count as waiting"),
+				      "make two recordings");
+	if (sampling->no_user_frames ||
+	    (graph.mode != CALL_GRAPH_DWARF && graph.mode != CALL_GRAPH_UNWIND))
+		graph.mode = CALL_GRAPH_FP;
+	graph.deferred = false;
+	waits.unwinds_live = graph.mode == CALL_GRAPH_UNWIND;
+	set_common(planner, &waits.attr);
+	TRY(call_graph_apply(&graph, &waits.attr));
+	return vector_push(counters, waits);
+}
+
 static bool can_carry_side_band(const struct planner *planner, const struct counter *first)
 {
 	const struct scope *scope = planner->scope;
@@ -321,6 +361,8 @@ struct error *sampling_plan(const struct sampling *sampling, const struct reques
 				      (*request)->name));
 	if (sampling->cgroups)
 		TRY(assign_cgroups(sampling->cgroups, counters));
+	if (sampling->off_cpu)
+		TRY(add_waits(&planner));
 
 	const bool needs_dummy = !can_carry_side_band(&planner, &counters->items[0]);
 

@@ -52,6 +52,7 @@ struct sampling {
 
 	bool takes_traces; /* somebody will store what is written to AUX rings */
 
+	bool off_cpu; /* adds the event of waits, which needs `has_clock` */
 	enum choice switch_events;
 	bool data_mappings;
 	bool no_mmap_build_ids;

@@ -49,6 +49,9 @@ const struct option_spec record_options[] = {
 	       "where -b and -j get branches: hardware, software, or auto (the default) for "
 	       "software "
 	       "if no PMU keeps them"),
+	OPTION_FLAG(0, "off-cpu", recorder.capture.sampling.off_cpu,
+		    "also record each wait, with its stack and its length; the default event "
+		    "becomes cpu-clock"),
 	OPTION('z', "compression-level", "[N]", set_level, recorder.zstd_level,
 	       "compress with zstd, from 1 (the default) to 22"),
 	OPTION(0, "max-size", "SIZE", set_size, recorder.max_size,
@@ -72,6 +75,8 @@ const struct option_spec record_options[] = {
 	OPTION_IMPLIED(0, "timestamp-boundary", NULL,
 		       "store the times of the first and last sample (always so)"),
 	OPTION_IMPLIED(0, "no-bpf-event", NULL, "store no BPF programs (always so)"),
+	OPTION_IMPLIED(0, "off-cpu-thresh", "MS",
+		       "accepted for perf's sake: every wait is a sample of its own"),
 	OPTION_IMPLIED(0, "aio", "[N]", "accepted for perf's sake: it changes nothing in the file"),
 	OPTION_IMPLIED(0, "proc-map-timeout", "MS",
 		       "accepted for perf's sake: mappings are always read in full"),
@@ -153,6 +158,19 @@ static void summarize_unwinding(const struct live_outcome *outcome, uint64_t sam
 			       (double)(outcome->dropped_samples + samples));
 }
 
+/* Waits are timed by a clock that we can read too, and add up only with a clock's samples. */
+static struct error *prepare_for_waits(struct record_settings *settings)
+{
+	struct sampling *sampling = &settings->recorder.capture.sampling;
+
+	if (!sampling->has_clock)
+		sampling->clock = CLOCK_MONOTONIC;
+	sampling->has_clock = true;
+	if (settings->events.count || settings->memory)
+		return NULL;
+	return vector_push(&settings->events, (struct event_argument){ false, "cpu-clock" });
+}
+
 struct error *record_run(struct invocation *call, struct record_settings *settings)
 {
 	struct recorder_options *recorder = &settings->recorder;
@@ -167,6 +185,8 @@ struct error *record_run(struct invocation *call, struct record_settings *settin
 	capture->notices = settings->quiet ? NULL : &terminal_notices;
 	if (recorder->target.tids.count && capture->sampling.inherit == CHOICE_DEFAULT)
 		capture->sampling.inherit = CHOICE_NO;
+	if (capture->sampling.off_cpu)
+		TRY(prepare_for_waits(settings));
 	recorder->path = recorder->path ? recorder->path : "perf.data";
 	recorder->command = call->argc ? call->argv : NULL;
 	recorder->command_line = call->command_line;
@@ -216,6 +236,7 @@ const struct command record_command = {
 	.examples = "brisk record -g -- ./program\n"
 		    "brisk record --call-graph unwind -- ./program-without-frame-pointers\n"
 		    "brisk record -F 99 -g -p 1234 -- sleep 30\n"
+		    "brisk record --off-cpu --call-graph unwind -- ./program\n"
 		    "brisk record -a -z -o machine.data -- sleep 10\n"
 		    "brisk record -e sched:sched_switch --filter 'prev_state == 2' -a -g\n"
 		    "brisk record -e arm_spe/load_filter=1,min_latency=50/ -c 20000 -- ./program\n"

@@ -20,11 +20,11 @@ struct record_settings {
 
 extern const struct option_spec record_options[]; /* struct record_settings */
 
-#define RECORD_LACKING                                                                    \
-	"-n --no-samples -s --stat -S --snapshot --affinity --all-cgroups --aux-sample "  \
-	"--debuginfod --kcore --latency --mmap-flush --namespaces --off-cpu "             \
-	"--off-cpu-thresh --overwrite --setup-filter --switch-max-files --switch-output " \
-	"--switch-output-event --tail-synthesize --threads --timestamp-filename --vmlinux"
+#define RECORD_LACKING                                                                          \
+	"-n --no-samples -s --stat -S --snapshot --affinity --all-cgroups --aux-sample "        \
+	"--debuginfod --kcore --latency --mmap-flush --namespaces --overwrite --setup-filter "  \
+	"--switch-max-files --switch-output --switch-output-event --tail-synthesize --threads " \
+	"--timestamp-filename --vmlinux"
 
 /* The call's options have been parsed, and its operands are the workload. Sets its status. */
 FALLIBLE record_run(struct invocation *call, struct record_settings *settings);

@@ -5,6 +5,7 @@
 #include "base/index.h"
 #include "base/vector.h"
 #include "records/attr.h"
+#include "records/waiting.h"
 
 enum {
 	MAX_EVENTS = 65535,
@@ -23,9 +24,10 @@ struct event {
 	const char *name; /* null until the recording gives one, or one is made up */
 	const char *unit; /* may be null */
 	double scale;
-	bool unwinds_live;    /* while recording: its stack copies are not for the file */
-	bool writes_trace;    /* in place of samples, into an AUX ring */
-	VECTOR(uint64_t) ids; /* one for each descriptor that the recorder opened */
+	enum thread_state state; /* that its samples show a thread in; set with the name */
+	bool unwinds_live;	 /* while recording: its stack copies are not for the file */
+	bool writes_trace;	 /* in place of samples, into an AUX ring */
+	VECTOR(uint64_t) ids;	 /* one for each descriptor that the recorder opened */
 
 	/* A group's members follow its leader in the list. */
 	uint32_t leader;	/* its own index, if it is in no group */
