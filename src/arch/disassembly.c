@@ -6,7 +6,7 @@
 /* An AArch64 instruction that branches, or that has an operand relative to itself. */
 struct pattern {
 	uint32_t mask, bits;
-	enum flow flow;
+	enum instruction_flow flow;
 	uint8_t first_bit, width; /* of its distance, in words; a width of 0 if it has none */
 };
 

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/vector.h"
 
-enum flow {
+enum instruction_flow {
 	FLOW_ONWARD,
 	FLOW_JUMP,
 	FLOW_CONDITIONAL_JUMP,
@@ -21,7 +21,7 @@ struct instruction {
 	uint64_t address;
 	const uint8_t *bytes;
 	uint32_t size;
-	enum flow flow;
+	enum instruction_flow flow;
 	const char *mnemonic; /* after its prefixes */
 	const char *operands; /* without the target, which would come last: "x0, " */
 	/* Where a direct branch leads, or what an operand relative to the instruction refers to. */

@@ -57,7 +57,7 @@ static bool decode(const struct zydis *zydis, uint16_t machine,
 						     decoded->operands));
 }
 
-static enum flow flow_of(const ZydisDecodedInstruction *head)
+static enum instruction_flow flow_of(const ZydisDecodedInstruction *head)
 {
 	if (head->mnemonic == ZYDIS_MNEMONIC_XEND || head->mnemonic == ZYDIS_MNEMONIC_XABORT)
 		return FLOW_ONWARD;

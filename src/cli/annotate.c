@@ -85,7 +85,9 @@ static struct error *print_annotations(const struct annotate_settings *settings,
 
 static struct error *annotate(struct annotate_settings *settings, struct input *input)
 {
-	const struct profile_query query = { .filter = &settings->input.filter };
+	const struct profile_query query = { .needs = annotation_needs(
+						     input->recording->events.sample_types),
+					     .filter = &settings->input.filter };
 	AUTO(profile) *profile = NULL;
 
 	TRY(input_read_profile(input, &query, &profile));

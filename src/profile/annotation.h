@@ -3,7 +3,7 @@
  * them under the source line that it came from, and what each row cost.
  *
  * The code and the costs come separately. The rows are made once, by annotation_create(). They can
- * then be charged from a profile or sample by sample, and cleared and charged again for a live
+ * then be charged from a profile, and cleared and charged again for a live
  * view; annotation_sum_up() follows each round of charges.
  *
  * No string here holds a control character, a tab or invalid UTF-8.
@@ -12,7 +12,7 @@
 
 #include "arch/instruction.h"
 #include "object/source.h"
-#include "profile/profile.h"
+#include "profile/blocks.h"
 
 #define NO_ROW UINT32_MAX
 
@@ -50,9 +50,9 @@ struct branch_figures {
 
 /* What the samples of an instruction that have a latency or a data source say. */
 struct access_figures {
-	uint64_t latency, timed; /* the sum over `timed` samples */
-	uint64_t accesses;	 /* the samples that tell where the data came from */
-	uint64_t l1_misses, llc_misses, tlb_misses;
+	uint64_t latency, timed;		  /* the sum over `timed` samples */
+	uint64_t l1_misses, llc_misses, accesses; /* among those that tell of the caches */
+	uint64_t tlb_misses, translations;	  /* among those that tell of the TLB */
 };
 
 enum row_kind {
@@ -97,7 +97,8 @@ struct annotation {
 		*wholes; /* by event: the recording's. Only annotation_add_profile() sets them. */
 	/* The instructions with samples, from the hottest down. */
 	VECTOR(uint32_t) hot_rows;
-	bool has_branches, has_predictions, has_cycles, has_latencies, has_accesses;
+	bool has_branches, has_predictions, has_cycles, has_latencies, has_accesses,
+		has_translations;
 
 	/* The rest is for annotation*.c alone. */
 	struct instructions instructions;
@@ -131,12 +132,22 @@ struct context_test {
 	const void *argument;
 };
 
-/* Charges the samples that fell in the function. The profile's frames must have their names. */
-void annotation_add_profile(struct annotation *annotation, const struct profile *profile,
-			    struct context_test test);
-/* `offset` is from the function's start: a frame's `match.offset`. */
-void annotation_charge(struct annotation *annotation, uint64_t offset, uint32_t event,
-		       struct cost cost);
+/* What a profile should keep for the figures, if its samples have these PERF_SAMPLE_ fields. */
+uint32_t annotation_needs(uint64_t sample_types);
+
+/*
+ * Charges the samples that fell in the function, and its branches. The profile's frames must have
+ * their names. Branches are not kept by context, so the test does not apply to them.
+ */
+FALLIBLE annotation_add_profile(struct annotation *annotation, const struct profile *profile,
+				struct context_test test);
+/* Its parts, for a caller that knows which stacks end in the function and which hops start there.
+ */
+void annotation_add_stack(struct annotation *annotation, const struct profile *profile,
+			  const struct sum *stack);
+void annotation_add_hop(struct annotation *annotation, const struct flow *flow,
+			const struct hop *hop);
+
 void annotation_clear(struct annotation *annotation);
 /* Works out the costs of the source rows, and `hot_rows`. */
 void annotation_sum_up(struct annotation *annotation);

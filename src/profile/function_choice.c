@@ -34,7 +34,9 @@ static bool is_trimming(const char *rest)
 	return true;
 }
 
-bool name_stands_for(const char *typed, const char *name)
+/* Whether `typed` is "run" or "Pool::run" or the like to "int ns::Pool::run<T>(T) [clone .cold]".
+ */
+static bool name_stands_for(const char *typed, const char *name)
 {
 	int depth = 0;
 
@@ -52,15 +54,16 @@ bool name_stands_for(const char *typed, const char *name)
 	return strcmp(text_string(&brief), typed) == 0;
 }
 
-/* A sampled function. */
+/* A function that has samples or branches. */
 struct candidate {
-	const struct symbol *symbol;
+	const struct frame *frame;
 	const char *name;
 	uint64_t samples;
 };
 
 struct search {
 	struct function_choice *choice;
+	const struct filter *filter;
 	const char *typed;
 	struct text demangled;
 	struct keys symbols;
@@ -83,26 +86,35 @@ static FALLIBLE add_leaf(struct search *search, const struct frame *leaf, uint64
 	const uintptr_t key = (uintptr_t)leaf->match.symbol;
 	uint32_t number;
 
+	if (!key || !filter_accepts_code(search->filter, leaf->at, NULL))
+		return NULL;
 	TRY(keys_intern(&search->symbols, &key, sizeof(key), &number));
 	if (number == search->candidates.count)
 		TRY(vector_push(&search->candidates,
-				(struct candidate){ leaf->match.symbol, frame_name(leaf), 0 }));
+				(struct candidate){ leaf, frame_name(leaf), 0 }));
 	search->candidates.items[number].samples += samples;
 	return vector_push(&search->leaves, leaf);
 }
 
-static FALLIBLE gather(struct search *search, const struct profile *profile,
-		       const struct filter *filter)
+static int compare_candidates(const void *first, const void *second)
 {
-	for (size_t event = 0; event < profile->events; event++) {
-		vector_for_each(stack, &profile->stacks[event]) {
-			const struct frame *leaf =
-				&profile->frames.items[(*stack)->words[STACK_LEAF]];
+	const struct candidate *a = first, *b = second;
 
-			if (leaf->match.symbol && filter_accepts_code(filter, leaf->at, NULL))
-				TRY(add_leaf(search, leaf, (*stack)->cost.samples));
-		}
+	return COMPARE(b->samples, a->samples) ?: frame_compare(a->frame, b->frame, BY_FUNCTION);
+}
+
+static FALLIBLE gather(struct search *search, const struct profile *profile)
+{
+	const struct frame *frames = profile->frames.items;
+
+	for (size_t event = 0; event < profile->events; event++) {
+		vector_for_each(stack, &profile->stacks[event])
+			TRY(add_leaf(search, &frames[(*stack)->words[STACK_LEAF]],
+				     (*stack)->cost.samples));
+		vector_for_each(hop, &profile->hops[event])
+			TRY(add_leaf(search, &frames[hop->from], 0));
 	}
+	vector_sort(&search->candidates, compare_candidates);
 	return NULL;
 }
 
@@ -119,7 +131,7 @@ static FALLIBLE choose_exactly(struct search *search)
 	vector_for_each(candidate, &search->candidates)
 		if (strcmp(candidate->name, search->typed) == 0 ||
 		    strcmp(candidate->name, text_string(&search->demangled)) == 0)
-			TRY(choose(search->choice, candidate->symbol));
+			TRY(choose(search->choice, candidate->frame->match.symbol));
 	return NULL;
 }
 
@@ -132,7 +144,7 @@ static FALLIBLE choose_loosely(struct search *search)
 		name.length = 0;
 		demangle(candidate->name, &name);
 		if (name_stands_for(search->typed, text_string(&name)))
-			TRY(choose(search->choice, candidate->symbol));
+			TRY(choose(search->choice, candidate->frame->match.symbol));
 	}
 	return text_status(&name);
 }
@@ -147,13 +159,6 @@ static FALLIBLE choose_hosts(struct search *search)
 				TRY(choose(search->choice, (*leaf)->match.symbol));
 	}
 	return NULL;
-}
-
-static int compare_candidates(const void *first, const void *second)
-{
-	const struct candidate *a = first, *b = second;
-
-	return COMPARE(b->samples, a->samples) ?: strcmp(a->name, b->name);
 }
 
 static bool is_near(const char *typed, const char *name)
@@ -197,7 +202,6 @@ static FALLIBLE explain_miss(struct search *search)
 	struct error *error = error_create("no sample is in a function named '%s'", search->typed);
 	AUTO_TEXT names = { 0 };
 
-	vector_sort(&search->candidates, compare_candidates);
 	list_names(&names, search, search->typed);
 	if (names.length)
 		return error_set_hint(error, "these come near:%s", text_string(&names));
@@ -211,17 +215,19 @@ struct error *function_choice_make(struct function_choice *choice, const struct 
 {
 	static struct error *(*const ways[])(struct search *) = { choose_exactly, choose_loosely,
 								  choose_hosts };
-	CLEANUP(search_deinit) struct search search = { .choice = choice, .typed = typed };
+	CLEANUP(search_deinit)
+	struct search search = { .choice = choice, .filter = filter, .typed = typed };
 
 	demangle(typed, &search.demangled);
 	TRY(text_status(&search.demangled));
-	TRY(gather(&search, profile, filter));
-	for (size_t i = 0; i < COUNT_OF(ways); i++) {
+	TRY(gather(&search, profile));
+	for (size_t i = 0; i < COUNT_OF(ways) && !keys_count(&choice->symbols); i++)
 		TRY(ways[i](&search));
-		if (keys_count(&choice->symbols))
-			return NULL;
-	}
-	return explain_miss(&search);
+	vector_for_each(candidate, &search.candidates)
+		if (!candidate->samples &&
+		    function_choice_has(choice, candidate->frame->match.symbol))
+			TRY(vector_push(&choice->unsampled, candidate->frame));
+	return keys_count(&choice->symbols) ? NULL : explain_miss(&search);
 }
 
 bool function_choice_has(const struct function_choice *choice, const struct symbol *symbol)
@@ -235,4 +241,5 @@ bool function_choice_has(const struct function_choice *choice, const struct symb
 void function_choice_deinit(struct function_choice *choice)
 {
 	keys_deinit(&choice->symbols);
+	vector_deinit(&choice->unsampled);
 }

@@ -6,6 +6,7 @@
 /* Zeroed means none. */
 struct function_choice {
 	struct keys symbols;
+	VECTOR(const struct frame *) unsampled; /* in those of them that only branch stacks saw */
 	bool are_hosts; /* the name is that of a function which was inlined into these */
 };
 
@@ -19,7 +20,3 @@ FALLIBLE function_choice_make(struct function_choice *choice, const struct profi
 			      const struct filter *filter, const char *typed);
 bool function_choice_has(const struct function_choice *choice, const struct symbol *symbol);
 void function_choice_deinit(struct function_choice *choice);
-
-/* Whether `typed` is "run" or "Pool::run" or the like to "int ns::Pool::run<T>(T) [clone .cold]".
- */
-bool name_stands_for(const char *typed, const char *name);

@@ -7,12 +7,18 @@ enum {
 	MOST_REMARKS = 5,
 };
 
-/* The samples at one address. */
+/* A stack that ends in a function, or a hop that starts there. */
 struct hit {
 	const struct symbol *symbol;
-	uint64_t offset;
-	uint32_t event; /* counted from the table's first */
-	struct cost cost;
+	const struct sum *stack;
+	const struct hop *hop;
+	const struct flow *flow;
+};
+
+/* One table's, by symbol: thousands of functions need not each go through all the stacks. */
+struct hits {
+	VECTOR_MEMBERS(struct hit);
+	VECTOR(struct flow) flows; /* by event */
 };
 
 struct printer {
@@ -20,7 +26,6 @@ struct printer {
 	const struct events *events;
 	int fd;
 	struct annotator *annotator;
-	VECTOR(struct hit) hits; /* of the current table, by symbol */
 	struct text out, events_name;
 	size_t printed;
 	struct strings remarks;
@@ -31,7 +36,6 @@ struct printer {
 static void printer_deinit(struct printer *printer)
 {
 	annotator_destroy(printer->annotator);
-	vector_deinit(&printer->hits);
 	text_deinit(&printer->out);
 	text_deinit(&printer->events_name);
 	strings_deinit(&printer->remarks);
@@ -47,36 +51,61 @@ static int compare_hits(const void *first, const void *second)
 		       (uintptr_t)((const struct hit *)second)->symbol);
 }
 
-/* Sorted once, so that thousands of functions need not each go through all the stacks. */
-static FALLIBLE sort_hits(struct printer *printer, const struct table *table)
+static void hits_deinit(struct hits *hits)
+{
+	vector_for_each(flow, &hits->flows)
+		flow_deinit(flow);
+	vector_deinit(&hits->flows);
+	vector_deinit(hits);
+}
+
+static FALLIBLE hits_init(struct hits *hits, const struct table *table)
 {
 	const struct profile *profile = table->profile;
+	const struct frame *frames = profile->frames.items;
+	const uint32_t end = table->first_event + table->event_count;
 
-	printer->hits.count = 0;
-	for (uint32_t event = 0; event < table->event_count; event++) {
-		vector_for_each(stack, &profile->stacks[table->first_event + event]) {
-			const struct symbol_match match =
-				profile->frames.items[(*stack)->words[STACK_LEAF]].match;
+	TRY(vector_reserve(&hits->flows, table->event_count));
+	for (uint32_t event = table->first_event; event < end; event++) {
+		struct flow *flow = &hits->flows.items[hits->flows.count++];
 
-			TRY(vector_push(&printer->hits, (struct hit){ match.symbol, match.offset,
-								      event, (*stack)->cost }));
-		}
+		TRY(flow_init(flow, profile, event));
+		vector_for_each(hop, flow->hops)
+			TRY(vector_push(hits, (struct hit){ frames[hop->from].match.symbol, NULL,
+							    hop, flow }));
+		vector_for_each(stack, &profile->stacks[event])
+			TRY(vector_push(
+				hits,
+				(struct hit){ frames[(*stack)->words[STACK_LEAF]].match.symbol,
+					      *stack, NULL, NULL }));
 	}
-	vector_sort(&printer->hits, compare_hits);
+	vector_sort(hits, compare_hits);
 	return NULL;
 }
 
-static void charge(const struct printer *printer, const struct table *table,
-		   struct annotation *annotation)
+/* Null if the function has none. */
+static const struct hit *first_hit(const struct hits *hits, const struct symbol *symbol)
 {
-	const struct hit *hits = printer->hits.items, *end = hits + printer->hits.count;
-	const struct hit *hit = bsearch(&(struct hit){ .symbol = annotation->symbol }, hits,
-					printer->hits.count, sizeof(*hits), compare_hits);
+	const struct hit *hit = hits->count
+					? bsearch(&(struct hit){ .symbol = symbol }, hits->items,
+						  hits->count, sizeof(*hit), compare_hits)
+					: NULL;
 
-	while (hit > hits && hit[-1].symbol == annotation->symbol)
+	while (hit && hit > hits->items && hit[-1].symbol == symbol)
 		hit--;
-	for (; hit < end && hit->symbol == annotation->symbol; hit++)
-		annotation_charge(annotation, hit->offset, hit->event, hit->cost);
+	return hit;
+}
+
+static void charge(struct annotation *annotation, const struct table *table,
+		   const struct hits *hits)
+{
+	for (const struct hit *hit = first_hit(hits, annotation->symbol);
+	     hit && hit < hits->items + hits->count && hit->symbol == annotation->symbol; hit++) {
+		if (hit->stack)
+			annotation_add_stack(annotation, table->profile, hit->stack);
+		else
+			annotation_add_hop(annotation, hit->flow, hit->hop);
+	}
 	memcpy(annotation->wholes, table->totals.items, table->event_count * sizeof(struct cost));
 	annotation_sum_up(annotation);
 }
@@ -99,7 +128,7 @@ static FALLIBLE note_failure(struct printer *printer, const struct object *objec
 }
 
 static FALLIBLE print_function(struct printer *printer, const struct table *table,
-			       const struct frame *frame)
+			       const struct hits *hits, const struct frame *frame)
 {
 	const struct annotate_options *options = printer->options;
 	const struct annotation_request request = { frame->at.object, frame->match.symbol,
@@ -109,7 +138,7 @@ static FALLIBLE print_function(struct printer *printer, const struct table *tabl
 
 	if (error)
 		return note_failure(printer, request.object, error);
-	charge(printer, table, annotation);
+	charge(annotation, table, hits);
 	if (printer->printed++ && options->is_brief)
 		text_add_char(&printer->out, '\n');
 	TRY(annotation_add_text(&printer->out, &(struct annotation_page){
@@ -128,9 +157,10 @@ static FALLIBLE print_function(struct printer *printer, const struct table *tabl
 static FALLIBLE print_table(struct printer *printer, struct table *table)
 {
 	const struct function_choice *choice = printer->options->choice;
+	CLEANUP(hits_deinit) struct hits hits = { 0 };
 
 	TRY(table_build(table));
-	TRY(sort_hits(printer, table));
+	TRY(hits_init(&hits, table));
 	printer->events_name.length = 0;
 	table_add_events_name(&printer->events_name, table, printer->events);
 	TRY(text_status(&printer->events_name));
@@ -140,8 +170,13 @@ static FALLIBLE print_table(struct printer *printer, struct table *table)
 
 		if (choice ? function_choice_has(choice, frame->match.symbol)
 			   : frame->match.symbol != NULL)
-			TRY(print_function(printer, table, frame));
+			TRY(print_function(printer, table, &hits, frame));
 	}
+	if (!choice || printer->options->percent_limit > 0)
+		return NULL;
+	vector_for_each(frame, &choice->unsampled)
+		if (first_hit(&hits, (*frame)->match.symbol))
+			TRY(print_function(printer, table, &hits, *frame));
 	return NULL;
 }
 

@@ -169,8 +169,8 @@ static struct figures figures_of(const struct annotation *annotation,
 		  accesses->accesses },
 		{ "LLC miss", "LLC misses", PERCENT, annotation->has_accesses, accesses->llc_misses,
 		  accesses->accesses },
-		{ "TLB miss", "TLB misses", PERCENT, annotation->has_accesses, accesses->tlb_misses,
-		  accesses->accesses },
+		{ "TLB miss", "TLB misses", PERCENT, annotation->has_translations,
+		  accesses->tlb_misses, accesses->translations },
 	} };
 }
 
