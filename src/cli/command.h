@@ -88,6 +88,7 @@ extern const struct command annotate_command;
 extern const struct command archive_command;
 extern const struct command buildid_cache_command;
 extern const struct command buildid_list_command;
+extern const struct command c2c_command;
 extern const struct command compare_command;
 extern const struct command diff_command;
 extern const struct command doctor_command;
