@@ -371,3 +371,16 @@ const struct sort_key sort_keys[KEY_COUNT] = {
 	[KEY_DATA_PAGE_SIZE] = { "data_page_size", "Data Page Size", NEEDS_DATA_PAGE_SIZE,
 				 OF_CONTEXT, OWN(data_page_size), 22, false },
 };
+
+bool sort_key_names_functions(const struct sort_key *key)
+{
+	return key->compare == compare_symbol || key->compare == compare_placed_symbol ||
+	       key->compare == compare_symoff || key->compare == compare_placed_symoff;
+}
+
+const struct frame *sort_key_function(const struct sort_key *key, struct subject subject)
+{
+	if (!sort_key_names_functions(key))
+		return NULL;
+	return key->is_of_code ? subject.frame : place_of(subject).frame;
+}

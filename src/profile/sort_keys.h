@@ -83,3 +83,7 @@ struct sort_key {
 };
 
 extern const struct sort_key sort_keys[KEY_COUNT];
+
+/* Whether the key's labels are names of functions, and if so the one that it has for a subject. */
+bool sort_key_names_functions(const struct sort_key *key);
+const struct frame *sort_key_function(const struct sort_key *key, struct subject subject);

@@ -108,6 +108,7 @@ static struct error *refresh(struct watch *watch, uint64_t now)
 {
 	const struct feed_status fed = feed_status(watch->feed);
 	const double samples = (double)(fed.samples - watch->fed.samples);
+	const struct watch_critic *critic = &watch->options->critic;
 	struct live *live = &watch->live;
 
 	watch->status = (struct watch_status){
@@ -122,9 +123,7 @@ static struct error *refresh(struct watch *watch, uint64_t now)
 	};
 	watch->fed = fed;
 	watch->refreshed = now;
-	if (watch->options->on_stacks)
-		watch->options->on_stacks(watch->options->context, &live->stacks, live->objects,
-					  watch_events(watch));
+	critic->judge_sampling(critic->context, watch, &live->stacks, live->objects);
 	/* The last moments of a target may well have no samples, and are not all there is to see.
 	 */
 	TRY(live_turn(live, watch->pace.zeroes && !(fed.has_ended && samples == 0)));
@@ -155,7 +154,10 @@ bool watch_has_news(const struct watch *watch)
 
 struct error *watch_take(struct watch *watch, const struct profile **profile)
 {
-	return live_take(&watch->live, profile);
+	const struct watch_critic *critic = &watch->options->critic;
+
+	TRY(live_take(&watch->live, profile));
+	return critic->judge_names(critic->context, *profile);
 }
 
 void watch_pin(struct watch *watch, struct object *object)

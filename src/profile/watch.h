@@ -11,6 +11,18 @@ struct watch_pace {
 	bool zeroes;	/* each refresh starts from nothing, instead of fading */
 };
 
+struct watch;
+
+/* Gets to see what goes wrong. */
+struct watch_critic {
+	void *context;
+	/* At each refresh, with how the stacks ended that it adds. */
+	void (*judge_sampling)(void *context, const struct watch *watch,
+			       const struct stack_tally *stacks, const struct objects *objects);
+	/* For each profile that is taken. */
+	struct error *(*judge_names)(void *context, const struct profile *profile);
+};
+
 struct watch_options {
 	struct capture_options capture;
 	struct target target;
@@ -18,10 +30,7 @@ struct watch_options {
 	struct object_options names;
 	struct watch_pace pace;
 	uint64_t first_delay;
-	/* Optional: told how the stacks ended that a refresh adds, just before it. */
-	void (*on_stacks)(void *context, const struct stack_tally *stacks,
-			  const struct objects *objects, const struct events *events);
-	void *context;
+	struct watch_critic critic;
 };
 
 struct watch_status {
@@ -33,8 +42,6 @@ struct watch_status {
 	uint64_t all_lost, all_throttles;
 	bool has_ended; /* the target is gone, and the last refresh has been made */
 };
-
-struct watch;
 
 /* The options must outlive it. */
 FALLIBLE watch_create(const struct watch_options *options, const struct requests *requests,

@@ -23,17 +23,16 @@ uint64_t period_at_percent(uint64_t total, double percent)
 	return period < (double)total ? (uint64_t)period : total;
 }
 
-static void add_frame(const struct drawing *drawing, const struct frame *frame)
+void call_graph_add_frame(struct text *out, const struct frame *frame, enum frame_grain grain)
 {
 	const char *name = frame_name(frame);
-	struct text *out = drawing->out;
 
 	if (!name) {
 		text_printf(out, "%#" PRIx64, frame->at.offset);
 		return;
 	}
 	text_add_name(out, name, 0);
-	if (drawing->setting->options->grain != BY_FUNCTION) {
+	if (grain != BY_FUNCTION) {
 		text_add_char(out, ' ');
 		if (frame->file)
 			frame_add_line(out, frame);
@@ -50,7 +49,7 @@ static void add_function(const struct drawing *drawing, const struct call_node *
 		text_add(drawing->out, "[...]");
 		return;
 	}
-	add_frame(drawing, node->function);
+	call_graph_add_frame(drawing->out, node->function, drawing->setting->options->grain);
 	if (drawing->steps)
 		step_tally_add_text(drawing->out, &drawing->steps[node - drawing->nodes]);
 }

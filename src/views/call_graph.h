@@ -48,5 +48,8 @@ struct graph_setting {
 FALLIBLE call_graph_add_text(struct text *out, const struct call_tree *tree,
 			     const struct graph_setting *setting);
 
+/* What a node is called: its name, and its line unless the grain is BY_FUNCTION. */
+void call_graph_add_frame(struct text *out, const struct frame *frame, enum frame_grain grain);
+
 /* The least period that is `percent` of the total. */
 uint64_t period_at_percent(uint64_t total, double percent);

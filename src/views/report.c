@@ -170,6 +170,18 @@ static void add_summary(struct text *out, const struct table *table, const struc
 	text_add(out, "\n#\n");
 }
 
+struct error *report_print_table(const struct table *table, const struct events *events,
+				 struct text *out, int output_fd)
+{
+	if (!table->options->quiet) {
+		add_summary(out, table, events);
+		table_add_titles(out, table);
+	}
+	TRY(print_lines(table, out, output_fd));
+	text_add(out, "\n\n");
+	return NULL;
+}
+
 static bool has_groups(const struct events *events)
 {
 	vector_for_each(event, events)
@@ -242,13 +254,8 @@ struct error *report_print(const struct report_options *asked, const struct prof
 				       .event_count = count };
 
 		TRY(table_build(&table));
-		if (!options.quiet) {
-			add_summary(&out, &table, events);
-			table_add_titles(&out, &table);
-		}
-		TRY(print_lines(&table, &out, output_fd));
+		TRY(report_print_table(&table, events, &out, output_fd));
 		has_rows |= table.levels[0].rows.count != 0;
-		text_add(&out, "\n\n");
 	}
 	TRY(text_flush(&out, output_fd));
 	if (!has_rows)

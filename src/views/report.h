@@ -39,5 +39,10 @@ bool report_has_samples(const struct profile *profile, uint32_t first, uint32_t 
 /* "# Samples: 3K" */
 void report_add_sample_count(struct text *out, uint64_t samples);
 
+struct table;
+
+/* Appends a table that has been built, and flushes the text whenever it has grown long. */
+FALLIBLE report_print_table(const struct table *table, const struct events *events,
+			    struct text *out, int output_fd);
 FALLIBLE report_print(const struct report_options *options, const struct profile *profile,
 		      const struct events *events, uint64_t lost_samples, int output_fd);
