@@ -9,6 +9,10 @@
 #include "cli/record_options.h"
 #include "pipeline/live_unwinder.h"
 
+enum {
+	FIRST_STATUS_OF_SHELL = 126, /* from here on: it could not be run, or a signal ended it */
+};
+
 static struct error *resolve_event(struct trials *trials)
 {
 	struct event_argument event = { .text = trials->event };
@@ -40,9 +44,13 @@ static struct error *check_outcome(const struct recording_summary *summary, cons
 		return error_create("interrupted while running '%s'", command);
 	if (!summary->exit_status)
 		return NULL;
-	return error_set_hint(
-		error_create("'%s' failed with the status %d", command, summary->exit_status),
-		"if it is meant to fail, add '|| true' to it");
+
+	struct error *error =
+		error_create("'%s' failed with the status %d", command, summary->exit_status);
+
+	if (summary->exit_status >= FIRST_STATUS_OF_SHELL)
+		return error;
+	return error_set_hint(error, "if it is meant to fail, add '|| true' to it");
 }
 
 static struct error *record(struct trials *trials, const char *command,

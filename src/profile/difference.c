@@ -170,6 +170,21 @@ static int compare_rows(const void *first, const void *second, void *context)
 	return order;
 }
 
+static void drop_unpaired_rows(struct difference *difference)
+{
+	size_t kept = 0;
+
+	vector_for_each(row, &difference->rows) {
+		bool has_partner = false;
+
+		for (size_t side = 1; side < difference->query->side_count; side++)
+			has_partner |= row->costs[side].samples != 0;
+		if (has_partner && row->costs[0].samples)
+			difference->rows.items[kept++] = *row;
+	}
+	difference->rows.count = kept;
+}
+
 struct error *difference_build(struct difference *difference)
 {
 	const struct difference_query *query = difference->query;
@@ -177,14 +192,10 @@ struct error *difference_build(struct difference *difference)
 
 	TRY(allocated(difference->totals = arena_zeroed(&difference->arena, query->side_count,
 							sizeof(*difference->totals))));
-	TRY(add_side(&pairing, 0));
-
-	const size_t baseline_rows = difference->rows.count;
-
-	for (size_t side = 1; side < query->side_count; side++)
+	for (size_t side = 0; side < query->side_count; side++)
 		TRY(add_side(&pairing, side));
 	if (query->baseline_only)
-		difference->rows.count = baseline_rows;
+		drop_unpaired_rows(difference);
 	if (difference->rows.count)
 		qsort_r(difference->rows.items, difference->rows.count,
 			sizeof(*difference->rows.items), compare_rows, difference);

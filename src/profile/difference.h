@@ -29,9 +29,9 @@ struct difference_query {
 	enum sort_key_id keys[KEY_COUNT];
 	size_t key_count;
 	struct difference_formula formula;
-	uint32_t order; /* the side whose column orders the rows */
-	bool baseline_only;
-	bool is_relative; /* shares are of what the filter lets through */
+	uint32_t order;	    /* the side whose column orders the rows */
+	bool baseline_only; /* only rows that the baseline and another side have */
+	bool is_relative;   /* shares are of what the filter lets through */
 };
 
 struct difference_row {

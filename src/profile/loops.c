@@ -52,34 +52,65 @@ static void drop_repeats(struct branch_path *path)
 	path->count = kept;
 }
 
-/* No inner loop runs across a step that the turn has only once, so the turn is cut there. */
-static void start_at_rarest_step(struct branch_path *path)
+static size_t count_equal_steps(const struct path_step *steps, size_t count, size_t step)
 {
-	struct path_step turned[MAX_PATH_STEPS];
-	size_t first = 0, fewest = SIZE_MAX;
+	size_t equal = 0;
 
-	for (size_t i = 0; i < path->count && fewest > 1; i++) {
-		size_t count = 0;
-
-		for (size_t j = 0; j < path->count; j++)
-			count += is_same(&path->steps[i], &path->steps[j]);
-		if (count < fewest) {
-			fewest = count;
-			first = i;
-		}
-	}
-	for (size_t i = 0; i < path->count; i++)
-		turned[i] = path->steps[(first + i) % path->count];
-	memcpy(path->steps, turned, path->count * sizeof(*turned));
+	for (size_t i = 0; i < count; i++)
+		equal += is_same(&steps[i], &steps[step]);
+	return equal;
 }
 
-static void keep_one_period(struct branch_path *path, size_t period)
+/* No inner loop runs across a step that a turn has only once, so turns are cut there. */
+static size_t find_rarest_step(const struct path_step *steps, size_t count)
 {
-	for (size_t i = period; i < path->count; i++)
-		timing_add(&path->steps[i % period].timing, path->steps[i].timing);
-	path->count = period;
-	start_at_rarest_step(path);
-	drop_repeats(path);
+	size_t rarest = 0, fewest = SIZE_MAX;
+
+	for (size_t i = 0; i < count && fewest > 1; i++) {
+		const size_t equal = count_equal_steps(steps, count, i);
+
+		if (equal < fewest) {
+			fewest = equal;
+			rarest = i;
+		}
+	}
+	return rarest;
+}
+
+static bool passes_a_step_twice(const struct branch_path *path)
+{
+	for (size_t i = 1; i < path->count; i++)
+		if (count_equal_steps(path->steps, i, i))
+			return true;
+	return false;
+}
+
+/*
+ * Returns whether the path only repeats itself, and if so leaves one turn. A turn that passes a
+ * step twice may be two ways through a loop that alternated by chance, so it must come thrice.
+ */
+static bool keep_one_period(struct branch_path *path)
+{
+	const size_t period = period_of(path);
+	struct branch_path turn;
+
+	if (!period || 2 * period > path->count)
+		return false;
+
+	const size_t first = find_rarest_step(path->steps, period);
+
+	turn.count = period;
+	memcpy(turn.steps, path->steps + first, period * sizeof(*turn.steps));
+	for (size_t i = 0; i < path->count; i++)
+		if (i < first || i >= first + period)
+			timing_add(&turn.steps[(i + period - first) % period].timing,
+				   path->steps[i].timing);
+	drop_repeats(&turn);
+	if (3 * period > path->count && passes_a_step_twice(&turn))
+		return false;
+	path->count = turn.count;
+	memcpy(path->steps, turn.steps, turn.count * sizeof(*turn.steps));
+	return true;
 }
 
 /* Whether, wherever the path is cut, a step from before the cut comes again after it. */
@@ -112,13 +143,11 @@ static void keep_latest_turn(struct branch_path *path)
 
 void branch_path_fold(struct branch_path *path)
 {
-	const size_t period = period_of(path);
-	const bool is_periodic = path->count && 2 * period <= path->count;
-
-	path->is_loop = is_periodic || stays_in_loop(path);
-	if (is_periodic)
-		keep_one_period(path, period);
-	else if (path->is_loop)
+	path->is_loop = keep_one_period(path);
+	if (path->is_loop)
+		return;
+	path->is_loop = stays_in_loop(path);
+	if (path->is_loop)
 		keep_latest_turn(path);
 	else
 		drop_repeats(path);

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define LEAST_LIKENESS 0.6
+#define TREND_FACTOR 1.5
+#define TREND_DEVIATIONS 3.0
 
 enum {
 	MAX_ALIGNMENTS = 64, /* that are tried for one stream */
@@ -28,7 +30,7 @@ struct suspect {
 struct matcher {
 	const struct streams *streams;
 	struct stream_matches *matches;
-	size_t top;
+	size_t kind, top;
 	struct entrants entrants[STREAM_SIDES];
 	bool *is_settled[STREAM_SIDES]; /* by stream */
 	uint16_t *visits;		/* by place; all zero between uses */
@@ -59,7 +61,7 @@ static int compare_entrants(const void *first, const void *second, void *context
 	return stream_keys_compare(&key_a, &key_b);
 }
 
-static struct error *list_entrants(struct matcher *matcher, size_t side, size_t kind)
+static struct error *list_entrants(struct matcher *matcher, size_t side)
 {
 	const struct stream_table *table = &matcher->streams->tables[side];
 	struct entrants *entrants = &matcher->entrants[side];
@@ -70,7 +72,7 @@ static struct error *list_entrants(struct matcher *matcher, size_t side, size_t 
 		struct entrant entrant = { .stream = stream };
 
 		stream_table_get(table, stream, &key);
-		if (key.group != kind)
+		if (key.group != matcher->kind)
 			continue;
 		if (!stream_table_find(&matcher->streams->tables[1 - side], &key, &entrant.twin))
 			entrant.twin = NO_STREAM;
@@ -178,6 +180,23 @@ static struct error *find_changed_form(struct matcher *matcher, size_t side,
 	return align(matcher->streams, match);
 }
 
+/* The test of two proportions. */
+static enum stream_trend find_trend(const struct matcher *matcher, const struct stream_match *match)
+{
+	const struct streams *streams = matcher->streams;
+	const double old = stream_percent(streams, 0, match->streams[0]) / 100;
+	const double new = stream_percent(streams, 1, match->streams[1]) / 100;
+	const double old_samples = (double)streams->totals[0][matcher->kind].samples;
+	const double new_samples = (double)streams->totals[1][matcher->kind].samples;
+	const double pooled = (old * old_samples + new *new_samples) / (old_samples + new_samples);
+	const double deviation = sqrt(pooled * (1 - pooled) * (1 / old_samples + 1 / new_samples));
+
+	if (fmax(old, new) < TREND_FACTOR * fmin(old, new) ||
+	    fabs(new - old) <= TREND_DEVIATIONS * deviation)
+		return STREAM_STEADY;
+	return new > old ? STREAM_HOTTER : STREAM_COLDER;
+}
+
 static struct error *settle(struct matcher *matcher, size_t side, struct entrant entrant)
 {
 	TRY(vector_push(
@@ -188,10 +207,12 @@ static struct error *settle(struct matcher *matcher, size_t side, struct entrant
 
 	match->streams[side] = entrant.stream;
 	match->streams[1 - side] = entrant.twin;
-	if (entrant.twin == NO_STREAM)
+	if (entrant.twin == NO_STREAM) {
 		TRY(find_changed_form(matcher, side, match));
-	else
+	} else {
 		TRY(align(matcher->streams, match));
+		match->trend = find_trend(matcher, match);
+	}
 	for (size_t i = 0; i < STREAM_SIDES; i++)
 		if (match->streams[i] != NO_STREAM)
 			matcher->is_settled[i][match->streams[i]] = true;
@@ -209,11 +230,13 @@ struct error *stream_matches_find(struct stream_matches *matches, const struct s
 				  size_t kind, size_t top)
 {
 	CLEANUP(matcher_deinit)
-	struct matcher matcher = { .streams = streams, .matches = matches, .top = top };
+	struct matcher matcher = {
+		.streams = streams, .matches = matches, .kind = kind, .top = top
+	};
 
 	TRY(allocated(matcher.visits = calloc(streams->places.all.count + 1, sizeof(uint16_t))));
 	for (size_t side = 0; side < STREAM_SIDES; side++)
-		TRY(list_entrants(&matcher, side, kind));
+		TRY(list_entrants(&matcher, side));
 
 	const size_t ranks = MIN(top, MAX(matcher.entrants[0].count, matcher.entrants[1].count));
 

@@ -14,8 +14,17 @@ enum stream_fate {
 	STREAM_FATES,
 };
 
+/* Of a matched stream: whether its share has changed by more than chance, and by a factor of 1.5.
+ */
+enum stream_trend {
+	STREAM_STEADY,
+	STREAM_HOTTER,
+	STREAM_COLDER,
+};
+
 struct stream_match {
 	enum stream_fate fate;
+	enum stream_trend trend;
 	uint32_t streams[STREAM_SIDES];
 	bool is_loop[STREAM_SIDES];
 	struct alignment alignment;

@@ -62,12 +62,15 @@ static void add_figures(struct text *out, const struct block *block, size_t side
 	if (!isnan(cycles))
 		text_printf(out, "cycles: %.0f, ", cycles);
 	text_printf(out, "hits: %.2f%%", stream_percent(block->streams, side, stream));
+	if (side && block->match->trend != STREAM_STEADY)
+		text_printf(out, " (%s)", stream_trend_name(block->match->trend));
 }
 
 static void add_rule(struct text *out, const struct block *block, size_t side, size_t line)
 {
 	(void)line;
-	text_repeat(out, '-', !side && block->match->streams[1] != NO_STREAM ? RULE_LENGTH + 1 : RULE_LENGTH);
+	text_repeat(out, '-',
+		    !side && block->match->streams[1] != NO_STREAM ? RULE_LENGTH + 1 : RULE_LENGTH);
 }
 
 static void add_loop_mark(struct text *out, const struct block *block, size_t side, size_t line)

@@ -17,3 +17,9 @@ static inline bool side_has_streams(const struct streams *streams, size_t side, 
 {
 	return streams->totals[side][kind].samples;
 }
+
+/* Null for a steady one. */
+static inline const char *stream_trend_name(enum stream_trend trend)
+{
+	return trend == STREAM_STEADY ? NULL : trend == STREAM_HOTTER ? "hotter" : "colder";
+}

@@ -60,7 +60,7 @@ static void add_stream(struct text *out, const struct streams *streams,
 {
 	const uint32_t stream = match->streams[side];
 
-	text_printf(out, "%s\n        \"%s\": ", side ? "," : "", side_names[side]);
+	text_printf(out, ",\n        \"%s\": ", side_names[side]);
 	if (stream == NO_STREAM) {
 		text_add(out, "null");
 		return;
@@ -95,7 +95,8 @@ static struct error *add_event(struct text *out, const struct streams_view *view
 		vector_for_each(match, &matches) {
 			if (match->fate != fate)
 				continue;
-			text_add(out, count++ ? ", {" : "{");
+			text_add(out, count++ ? ", " : "");
+			add_string(out, "{\"trend\": ", stream_trend_name(match->trend));
 			for (size_t side = 0; side < STREAM_SIDES; side++)
 				add_stream(out, streams, match, side);
 			text_add_char(out, '}');
