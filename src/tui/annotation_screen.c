@@ -58,7 +58,7 @@ static struct error *charge(struct annotation_screen *screen)
 					   &session->sieve };
 
 	annotation_clear(screen->annotation);
-	annotation_add_profile(screen->annotation, session->profile, test);
+	TRY(annotation_add_profile(screen->annotation, session->profile, test));
 	annotation_sum_up(screen->annotation);
 	screen->version = session->version;
 	return NULL;
