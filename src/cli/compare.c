@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "cli/pager.h"
 #include "cli/side_input.h"
 #include "cli/terminal.h"
 #include "cli/trial.h"
@@ -23,6 +24,7 @@ struct compare_settings {
 	const char *call_graph;
 	uint32_t runs, warm_ups, frequency;
 	double threshold;
+	enum colour_wish colour;
 	bool json, markdown;
 };
 
@@ -84,6 +86,7 @@ static const struct option_spec options[] = {
 	       "leave unchanged functions below this share out of the tables (default: 1)"),
 	OPTION_FLAG(0, "json", json, "print JSON, with all the functions"),
 	OPTION_FLAG(0, "markdown", markdown, "print Markdown, for a pull request"),
+	OPTION_INCLUDE(colour_options, colour),
 	OPTION_FLAG('f', "force", input.force,
 		    "read the files even if they belong to another user"),
 	OPTION_FLAG('q', "quiet", input.quiet, "print no notices"),
@@ -257,6 +260,7 @@ static struct error *print_verdicts(struct compare *compare)
 	comparison_judge(&compare->comparison, isnan(settings->threshold)
 						       ? fmin(DEFAULT_THRESHOLD, view->fail_above)
 						       : settings->threshold);
+	view->colour = output_has_colour(settings->colour);
 	view->comparison = &compare->comparison;
 	view->event = &compare->terms.kinds.items[compare->kind];
 	if (settings->json)
@@ -264,7 +268,8 @@ static struct error *print_verdicts(struct compare *compare)
 	else
 		TRY((settings->markdown ? comparison_add_markdown : comparison_add_text)(&out,
 											 view));
-	return text_flush(&out, STDOUT_FILENO);
+	return settings->json || settings->markdown ? text_flush(&out, STDOUT_FILENO)
+						    : pager_print(&out);
 }
 
 static struct error *compare_and_print(struct invocation *call)

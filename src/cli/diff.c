@@ -1,4 +1,5 @@
 #include "cli/diff_streams.h"
+#include "cli/pager.h"
 #include "cli/profile_input.h"
 #include "cli/terminal.h"
 #include "views/columns.h"
@@ -14,6 +15,7 @@ struct diff_settings {
 	struct difference_query query;
 	struct difference_style style;
 	struct stream_settings streams;
+	enum colour_wish colour;
 };
 
 struct diff {
@@ -113,6 +115,7 @@ static const struct option_spec options[] = {
 		    "name the files, even if there are only two"),
 	OPTION_FLAG(0, "full-source-path", input.full_source_paths,
 		    "show source files with their folders"),
+	OPTION_INCLUDE(colour_options, colour),
 	OPTION_INCLUDE(naming_options, input),
 	OPTIONS_END,
 };
@@ -286,6 +289,7 @@ static struct error *plan_tables(struct diff *diff, uint32_t *needs)
 	query->terms = &diff->terms;
 	query->sides = diff->sides;
 	query->side_count = diff->count;
+	diff->settings.style.colour = output_has_colour(diff->settings.colour);
 	diff->settings.style.quiet = diff->settings.input.quiet;
 	for (size_t i = 0; i < query->key_count; i++)
 		*needs |= sort_keys[query->keys[i]].needs;
@@ -313,7 +317,7 @@ static struct error *print_tables(struct diff *diff)
 		TRY(difference_build(&difference));
 		text_add(&out, tables++ ? "\n" : "");
 		TRY(difference_add_text(&out, &difference, &diff->settings.style));
-		TRY(text_flush(&out, STDOUT_FILENO));
+		TRY(pager_print(&out));
 		rows += difference.rows.count;
 	}
 	if (!rows)

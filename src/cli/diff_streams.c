@@ -1,5 +1,6 @@
 #include "cli/diff_streams.h"
 
+#include "cli/pager.h"
 #include "cli/profile_input.h"
 #include "views/streams.h"
 
@@ -85,5 +86,5 @@ struct error *diff_streams(const struct stream_settings *settings, struct side_i
 	for (size_t side = 0; side < STREAM_SIDES; side++)
 		TRY(check_for_streams(&work.streams, side, &readers[side]));
 	TRY((settings->json ? streams_add_json : streams_add_text)(&out, &view));
-	return text_flush(&out, STDOUT_FILENO);
+	return settings->json ? text_flush(&out, STDOUT_FILENO) : pager_print(&out);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/utf8.h"
+#include "views/colour.h"
 
 enum {
 	MARKDOWN_ROWS = 40,	    /* of a table: a comment on a pull request has a limited size */
@@ -25,6 +26,7 @@ enum cell {
 
 struct row {
 	const char *cells[CELL_COUNT];
+	enum colour colour; /* of the verdict and the change */
 };
 
 struct rows {
@@ -113,6 +115,8 @@ static struct error *describe(struct writer *writer, const struct finding *findi
 
 	TRY(allocated(low ? high : NULL));
 	row->cells[CELL_VERDICT] = verdict_name(finding->verdict);
+	row->colour = colour_if(writer->view->colour && finding->verdict != VERDICT_SAME,
+				finding->verdict == VERDICT_SLOWER ? COLOUR_HOT : COLOUR_WARM);
 	row->cells[CELL_OLD] = format_cost(writer, change->old, false);
 	row->cells[CELL_NEW] = format_cost(writer, change->new, false);
 	row->cells[CELL_CHANGE] = format_cost(writer, change->absolute.estimate, true);
@@ -139,9 +143,13 @@ static void add_plain_table(const struct writer *writer, const struct rows *rows
 			widths[cell] = MAX(widths[cell], (int)strlen(row->cells[cell]));
 	vector_for_each(row, rows) {
 		for (enum cell cell = 0; cell < CELL_COUNT; cell++) {
+			const size_t start = writer->out->length;
+
 			text_add(writer->out, "  ");
 			text_add_name(writer->out, row->cells[cell],
 				      is_number(cell) ? widths[cell] : -widths[cell]);
+			if (cell == CELL_VERDICT || cell == CELL_PERCENT)
+				text_paint_from(writer->out, start, row->colour);
 		}
 		text_add_char(writer->out, '\n');
 	}
@@ -192,8 +200,8 @@ static int compare_functions(const void *first, const void *second, void *reach)
 
 static struct error *add_table(struct writer *writer, enum reach reach, const char *heading)
 {
-	static const struct row titles = { { "Verdict", "Old", "New", "Change", "Percent",
-					     "Interval", "Module", "Function" } };
+	static const struct row titles = { .cells = { "Verdict", "Old", "New", "Change", "Percent",
+						      "Interval", "Module", "Function" } };
 	AUTO_VECTOR(const struct compared_function *) shown = { 0 };
 	CLEANUP(free_indirect) struct rows rows = { 0 };
 
@@ -208,8 +216,8 @@ static struct error *add_table(struct writer *writer, enum reach reach, const ch
 
 	TRY(vector_push(&rows, titles));
 	for (size_t i = 0; i < count; i++) {
-		struct row row = { { [CELL_MODULE] = shown.items[i]->module,
-				     [CELL_SYMBOL] = shown.items[i]->symbol } };
+		struct row row = { .cells = { [CELL_MODULE] = shown.items[i]->module,
+					      [CELL_SYMBOL] = shown.items[i]->symbol } };
 
 		TRY(describe(writer, &shown.items[i]->findings[reach], &row));
 		TRY(vector_push(&rows, row));

@@ -10,6 +10,7 @@ struct comparison_view {
 	double percent_limit; /* below this share of the total, tables leave unchanged functions out
 			       */
 	double fail_above;    /* in percent; NAN if there is no gate */
+	bool colour;	      /* in the table for the terminal */
 };
 
 FALLIBLE comparison_add_text(struct text *out, const struct comparison_view *view);

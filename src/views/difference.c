@@ -1,8 +1,10 @@
 #include "views/difference.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
+#include "views/colour.h"
 #include "views/report_lines.h"
 
 enum content {
@@ -174,6 +176,23 @@ static void add_cell(struct text *out, const struct layout *layout, const struct
 		text_add_decimal(out, row->costs[column->index].period, 0);
 }
 
+/* A change of share is as hot as a share of its size. */
+static enum colour colour_of_cell(const struct difference *difference, const struct column *column,
+				  const struct difference_row *row)
+{
+	const enum difference_method method = difference->query->formula.method;
+	const bool is_delta = column->content == SHOWS_VALUE &&
+			      (method == DIFFERENCE_DELTA || method == DIFFERENCE_DELTA_ABS);
+	long double value;
+
+	if (column->content == SHOWS_BASELINE)
+		return colour_of_share(difference_share(difference, row, 0));
+	if (is_delta && row->costs[column->index].samples &&
+	    difference_value(difference, row, column->index, &value))
+		return colour_of_share(fabs((double)value));
+	return COLOUR_NONE;
+}
+
 static void add_row(struct text *out, const struct layout *layout, const struct difference_row *row)
 {
 	const char *separator = layout->style->separator;
@@ -192,6 +211,9 @@ static void add_row(struct text *out, const struct layout *layout, const struct 
 			break;
 		text_pad_from(out, start,
 			      is_key || separator ? -(int)column->width : (int)column->width);
+		if (layout->style->colour)
+			text_paint_from(out, start,
+					colour_of_cell(layout->difference, column, row));
 	}
 	text_add_char(out, '\n');
 }

@@ -6,7 +6,7 @@
 struct difference_style {
 	const char *separator;	/* or null */
 	bool hidden[KEY_COUNT]; /* by enum sort_key_id */
-	bool periods, formulas;
+	bool periods, formulas, colour;
 	bool lists_files; /* even if there are only two */
 	bool quiet;	  /* the rows alone */
 };

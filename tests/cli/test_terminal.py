@@ -198,6 +198,18 @@ class Colours(TerminalCase):
         self.assertNotIn("\033", brisk(*REPORT, env=dict(os.environ, TERM="xterm")).stdout)
         self.assertRefused([*REPORT, "--stdio-color=blue"], "'always', 'never' or 'auto'")
 
+    def test_changes(self):
+        os.rename("perf.data", "perf.data.old")
+        self.write({"rest": 888, "hot": 650, "warm": 5, "mild": 6, "cold": 5, "colder": 2})
+        for arguments, red, green in ((("diff",), r"\+36.77%", "-4.58%"),
+                                      (("compare", "--old", "perf.data.old", "--new", "perf.data"),
+                                       "slower", "faster")):
+            arguments = (*arguments, "-q", "--kallsyms", "kallsyms")
+            text = shown(*arguments, PAGER=MARK)
+            self.assertRegex(text, f"paged:.*{re.escape(RED)} *{red}")
+            self.assertRegex(text, f"paged:.*{re.escape(GREEN)} *{green}")
+            self.assertEqual(without_colour(text).replace("paged:", ""), brisk(*arguments).stdout)
+
     def test_annotations(self):
         Program(program("scenarios.c")).write("spin")
         for layout in ("--stdio", "--stdio2"):
