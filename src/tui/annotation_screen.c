@@ -6,6 +6,7 @@
 
 enum {
 	SCROLL_STEP = 16,
+	BARS = 4, /* the fewest lines around the code */
 	MARGIN = 3, /* lines that stay in view past the cursor */
 };
 
@@ -457,7 +458,7 @@ struct error *annotation_screen_run(struct session *session, const struct frame 
 	struct annotation_screen screen = { .session = session,
 					    .object = function->at.object,
 					    .lines.look = &session->look,
-					    .page = screen_height(session->screen) / 2 };
+					    .page = MAX(screen_height(session->screen) - BARS, 1) };
 
 	if (!function->match.symbol)
 		return session_say(session, "This address is in no known function");

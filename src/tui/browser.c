@@ -372,6 +372,8 @@ static struct error *make_offers(struct table_screen *table, struct offers *offe
 	     key++) {
 		const struct zoom *zoomed = sieve_find_zoom(sieve, *key);
 
+		if (sort_keys[*key].needs & NEEDS_HISTORY)
+			continue; /* a figure of the row, which tells no rows apart */
 		text_printf(&offers->texts, "Zoom %s %s", zoomed ? "out of" : "into",
 			    zoom_title(*key));
 		TRY(add_offer(offers, (struct offer){ .zoom = *key }, ": ",

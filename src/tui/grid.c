@@ -10,8 +10,8 @@ enum {
 	GAP = 2,
 	LEVEL_INDENT = 2,
 	SHARE_WIDTH = 7,
-	NARROWEST_LABEL = 10,
-	FUNCTION_WEIGHT = 3, /* of a column of functions, when there are too few cells */
+	NARROWEST_LABEL = 12,
+	FUNCTION_WEIGHT = 2, /* of a column of functions, when there are too few cells */
 	WIDEST_LABEL = 4096,
 };
 

@@ -135,6 +135,24 @@ void pen_write_cut(struct pen *pen, enum style style, const char *text)
 	pen_write(pen, style, screen_glyph(pen->screen, "…", "~"));
 }
 
+/* "app::work<6>" of "long app::work<6>(Random&) const". */
+static struct slice without_signature(const char *name)
+{
+	const char *start = name, *end = NULL;
+	const bool has_operator = strstr(name, "operator"); /* whose name may hold blanks */
+	int depth = 0;
+
+	for (const char *next = name; *next; next++) {
+		if (*next == ' ' && !depth && !end && !has_operator)
+			start = next + 1;
+		if (*next == '(' && !depth && next > start && next[-1] != ':')
+			end = next;
+		depth += strchr("(<[{", *next) ? 1 : -(strchr(")>]}", *next) != NULL);
+	}
+	return end && !depth && !strstr(end, ")::") ? (struct slice){ start, (size_t)(end - start) }
+						    : slice_of(name);
+}
+
 void pen_write_name(struct pen *pen, enum style style, const char *label)
 {
 	static const char inlined[] = " (inlined)";
@@ -149,9 +167,15 @@ void pen_write_name(struct pen *pen, enum style style, const char *label)
 		return;
 	}
 	text_add_bytes(&name, label + mode, strlen(label + mode) - strlen(suffix));
-	text_add_bytes(&shorter, label, mode);
-	text_add_short_name(&shorter, text_string(&name));
-	text_add(&shorter, suffix);
+
+	const struct slice middling = without_signature(text_string(&name));
+
+	text_printf(&shorter, "%.*s%.*s%s", (int)mode, label, SLICE_ARGS(middling), suffix);
+	if (!fits(pen, text_string(&shorter))) {
+		shorter.length = MIN(mode, shorter.length);
+		text_add_short_name(&shorter, text_string(&name));
+		text_add(&shorter, suffix);
+	}
 	pen_write_cut(pen, style, name.failed || shorter.failed ? label : text_string(&shorter));
 }
 

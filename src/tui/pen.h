@@ -29,7 +29,7 @@ void pen_write(struct pen *pen, enum style style, const char *text);
 PRINTF_LIKE(3, 4) void pen_printf(struct pen *pen, enum style style, const char *format, ...);
 /* Ends with an ellipsis if it does not fit. */
 void pen_write_cut(struct pen *pen, enum style style, const char *text);
-/* For a label that may hold a function's name: first tries that without its arguments. */
+/* For a label that may hold a function's name: first drops its signature, then its scopes. */
 void pen_write_name(struct pen *pen, enum style style, const char *label);
 /* At the end of the stretch, which then ends before it. Does nothing if it does not fit. */
 void pen_write_last(struct pen *pen, enum style style, const char *text);
