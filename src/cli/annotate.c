@@ -1,8 +1,11 @@
 #include "views/annotate.h"
 
 #include "cli/annotate_options.h"
+#include "cli/browse.h"
 #include "cli/pager.h"
 #include "cli/profile_input.h"
+#include "cli/report_options.h"
+#include "cli/terminal.h"
 #include "views/name_quality.h"
 
 #define SETTINGS annotate_settings
@@ -11,6 +14,7 @@ struct annotate_settings {
 	struct annotation_settings annotation;
 	struct annotate_options view;
 	const char *symbol;
+	enum interface interface;
 	enum colour_wish colour;
 	bool dump;
 };
@@ -18,9 +22,9 @@ struct annotate_settings {
 static const struct option_spec options[] = {
 	OPTION('s', "symbol", "NAME", option_set_string, symbol,
 	       "only this function; its scopes and parameters may be left out"),
-	OPTION_IMPLIED(0, "stdio", NULL, "print the annotations as text"),
+	OPTION_INCLUDE(interface_options, interface),
 	OPTION_FLAG(0, "stdio2", view.is_brief,
-		    "print them as the browser shows them, with labels and arrows"),
+		    "print text as the browser shows it, with labels and arrows"),
 	OPTION_FLAG('l', "print-line", view.lists_lines,
 		    "list the hot source lines first, and name them beside hot instructions"),
 	OPTION_FLAG('P', "full-paths", input.full_source_paths, "show files with their folders"),
@@ -58,10 +62,37 @@ static struct error *take_symbol(struct annotate_settings *settings, const struc
 	return NULL;
 }
 
-static struct error *print_annotations(const struct annotate_settings *settings,
-				       struct input *input, const struct profile *profile)
+static void remark_on_choice(const struct annotate_settings *settings, const struct input *input,
+			     const struct function_choice *choice)
 {
-	CLEANUP(function_choice_deinit) struct function_choice choice = { 0 };
+	if (choice && choice->are_hosts)
+		notice(input->notices, "%s was inlined, so these are the functions that hold it",
+		       settings->symbol);
+}
+
+/* The table of functions lies behind the annotation of the hottest. */
+static struct error *browse_annotations(const struct annotate_settings *settings,
+					struct input *input, struct browser_options browser)
+{
+	struct column_request columns = { .sort = "dso,symbol" };
+	struct report_options view = { .graph.form = GRAPH_NONE,
+				       .filter = &settings->input.filter,
+				       .grouping = settings->view.grouping,
+				       .percent_limit = settings->view.percent_limit,
+				       .workers = input->workers };
+
+	TRY(report_options_choose_columns(&view, &columns));
+	remark_on_choice(settings, input, browser.choice);
+	browser.view = &view;
+	browser.columns = &columns;
+	browser.annotates = true;
+	return input_browse(input, &settings->annotation, browser);
+}
+
+static struct error *print_annotations(const struct annotate_settings *settings,
+				       struct input *input, const struct profile *profile,
+				       const struct function_choice *choice)
+{
 	struct annotate_options view = settings->view;
 
 	view.annotator = settings->annotation.annotator;
@@ -71,47 +102,68 @@ static struct error *print_annotations(const struct annotate_settings *settings,
 	view.style.colour = output_has_colour(settings->colour);
 	view.filter = &settings->input.filter;
 	view.notices = input->notices;
-	if (settings->symbol) {
-		TRY(function_choice_make(&choice, profile, view.filter, settings->symbol));
-		view.choice = &choice;
-	}
+	view.choice = choice;
 	TRY(pager_start());
-	if (choice.are_hosts)
-		notice(input->notices, "%s was inlined, so these are the functions that hold it",
-		       settings->symbol);
+	remark_on_choice(settings, input, choice);
 	return unless_pager_quit(
 		annotate_print(&view, profile, &input->recording->events, STDOUT_FILENO));
 }
 
-static struct error *annotate(struct annotate_settings *settings, struct input *input)
+static struct error *annotate(struct annotate_settings *settings, struct input *input,
+			      struct notebook *notebook)
 {
 	const struct profile_query query = { .needs = annotation_needs(
 						     input->recording->events.sample_types),
 					     .filter = &settings->input.filter };
 	AUTO(profile) *profile = NULL;
+	CLEANUP(function_choice_deinit) struct function_choice made = { 0 };
+	const struct function_choice *choice = settings->symbol ? &made : NULL;
 
 	TRY(input_read_profile(input, &query, &profile));
 
 	/* What is said of missing names may well be the reason for a failure. */
-	AUTO(error) *error = print_annotations(settings, input, profile);
+	AUTO(error) *error =
+		choice ? function_choice_make(&made, profile, query.filter, settings->symbol)
+		       : NULL;
 
+	if (!error && settings->interface == INTERFACE_BROWSER)
+		return browse_annotations(settings, input,
+					  (struct browser_options){ .profile = profile,
+								    .notebook = notebook,
+								    .choice = choice });
+	if (!error)
+		error = print_annotations(settings, input, profile, choice);
 	if (error || !settings->symbol)
 		TRY(name_quality_report(profile, false, input->notices));
 	TRY(input_finish(input));
 	return TAKE(error);
 }
 
+/* The first option that only text has. */
+static const char *text_flag(const struct annotate_settings *settings)
+{
+	if (settings->dump)
+		return "-D";
+	if (settings->view.is_brief)
+		return "--stdio2";
+	return settings->view.lists_lines ? "-l" : NULL;
+}
+
 static struct error *run(struct invocation *call)
 {
 	/* Of Arm SPE, one event that has all the operations, each branch with its entry. */
 	struct annotate_settings settings = { .input.itrace.letters = "il1" };
+	CLEANUP(notebook_deinit) struct notebook notebook;
 	AUTO_INPUT input = { .settings = &settings.input };
 
+	notebook_init(&notebook, &terminal_notices);
 	TRY(options_parse_mixed(call, &settings));
 	TRY(take_symbol(&settings, call));
 	TRY(annotation_settings_check(&settings.annotation));
+	TRY(interface_choose(&settings.interface, text_flag(&settings)));
+	input.notices = settings.input.quiet ? NULL : &notebook.notices;
 	TRY(input_open(&input));
-	return settings.dump ? input_dump(&input, true) : annotate(&settings, &input);
+	return settings.dump ? input_dump(&input, true) : annotate(&settings, &input, &notebook);
 }
 
 const struct command annotate_command = {
@@ -124,6 +176,6 @@ const struct command annotate_command = {
 		    "brisk annotate --prefix ~/src --prefix-strip 2 parse\n",
 	.options = options,
 	.lacking = "-m --modules -v --verbose --addr2line --code-with-type --data-type --gtk "
-		   "--ignore-vmlinux --insn-stat --tui --type-stat",
+		   "--ignore-vmlinux --insn-stat --type-stat",
 	.run = run,
 };

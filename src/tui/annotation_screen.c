@@ -6,7 +6,7 @@
 
 enum {
 	SCROLL_STEP = 16,
-	BARS = 4, /* the fewest lines around the code */
+	BARS = 4,   /* the fewest lines around the code */
 	MARGIN = 3, /* lines that stay in view past the cursor */
 };
 
