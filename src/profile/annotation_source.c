@@ -234,25 +234,43 @@ static bool is_later(struct timespec a, struct timespec b)
 	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-static FALLIBLE remark_on_file(struct draft *draft, const struct known_file *file)
+static FALLIBLE remark_on_change(struct draft *draft, const struct known_file *file)
 {
-	const struct source_text *text = file->text;
 	const struct timespec built = draft->code.built_by;
 
-	if (text->trouble)
-		text_printf(&draft->scratch,
-			    "no source text: %s; if it has moved, pass --prefix DIR, with "
-			    "--prefix-strip N to drop the first N folders of %s",
-			    text->trouble->message,
-			    draft->annotator->options.prefix ? file->path : "that path");
-	else if (file->is_too_short || (built.tv_sec && is_later(text->modified, built)))
-		text_printf(&draft->scratch,
-			    "%s is %s %s, so its lines may not match the code; pass --prefix with "
-			    "the source that was compiled, or build and record again",
-			    text->path, file->is_too_short ? "too short for" : "newer than",
-			    object_short_name(draft->annotation->object));
-	else
+	if (!file->is_too_short && !(built.tv_sec && is_later(file->text->modified, built)))
 		return NULL;
+	text_printf(&draft->scratch,
+		    "%s is %s %s, so its lines may not match the code; pass --prefix with "
+		    "the source that was compiled, or build and record again",
+		    file->text->path, file->is_too_short ? "too short for" : "newer than",
+		    object_short_name(draft->annotation->object));
+	return draft_remark(draft);
+}
+
+/* One remark for all, since inlined code often comes from a dozen headers. */
+static FALLIBLE remark_on_missing(const struct weaver *weaver)
+{
+	struct draft *draft = weaver->draft;
+	const struct known_file *first = NULL;
+	size_t others = 0;
+
+	vector_for_each(file, &weaver->files) {
+		if (file->text->trouble && first)
+			others++;
+		else if (file->text->trouble)
+			first = file;
+	}
+	if (!first)
+		return NULL;
+	text_add(&draft->scratch, "no source text");
+	if (others)
+		text_printf(&draft->scratch, " from %zu files; for the first", others + 1);
+	text_printf(&draft->scratch,
+		    ": %s; if it has moved, pass --prefix DIR, with --prefix-strip N to drop the "
+		    "first N folders of %s",
+		    first->text->trouble->message,
+		    draft->annotator->options.prefix ? first->path : "that path");
 	return draft_remark(draft);
 }
 
@@ -262,7 +280,8 @@ static FALLIBLE remark_on_files(struct weaver *weaver)
 	const struct object *object = draft->annotation->object;
 
 	vector_for_each(file, &weaver->files)
-		TRY(remark_on_file(draft, file));
+		TRY(remark_on_change(draft, file));
+	TRY(remark_on_missing(weaver));
 	if (weaver->files.count || object_is_jit(object) || object_kind(object) == OBJECT_MODULE ||
 	    ends_with(draft->annotation->name, "@plt"))
 		return NULL;

@@ -5,6 +5,9 @@
 #include "object/demangle.h"
 #include "object/source.h"
 
+/* After a scope, a type, or one of the marks by which V8 tells its compilers apart. */
+#define WORD_STARTS ":. *^~+"
+
 enum {
 	LISTED_NAMES = 10,
 };
@@ -16,7 +19,10 @@ static int depth_change(char character)
 							: 0;
 }
 
-/* Whether what follows a name is only its parameters, or marks a copy that the compiler made. */
+/*
+ * Whether what follows a name is only its parameters, the mark of a copy that the compiler made, or
+ * the place in the source that a JIT adds.
+ */
 static bool is_trimming(const char *rest)
 {
 	static const char *const copies[] = { ".cold", ".constprop", ".isra",	    ".llvm",
@@ -26,7 +32,7 @@ static bool is_trimming(const char *rest)
 	for (size_t i = 0; i < COUNT_OF(copies); i++)
 		if (starts_with(rest, copies[i]))
 			return !ends_with(rest, "@plt");
-	if (*rest && depth_change(*rest) <= 0)
+	if (*rest && !strchr("<([ :", *rest))
 		return false;
 	for (; *rest; depth += depth_change(*rest++))
 		if (!depth && (starts_with(rest, "::") || starts_with(rest, "@plt")))
@@ -41,7 +47,7 @@ static bool name_stands_for(const char *typed, const char *name)
 	int depth = 0;
 
 	for (const char *at = name; *at; depth += depth_change(*at++)) {
-		const bool starts_word = at == name || strchr(": .", at[-1]);
+		const bool starts_word = at == name || strchr(WORD_STARTS, at[-1]);
 
 		if (depth <= 0 && starts_word && starts_with(at, typed) &&
 		    is_trimming(at + strlen(typed)))

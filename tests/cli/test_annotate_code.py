@@ -187,6 +187,12 @@ class Origins(TestCase):
         self.assertEqual((instructions(done.stdout), done.stderr),
                          ({0x5000: "call 6000 <leaf>", 0x5005: "jmp 5000 <hot>"}, ""))
 
+    def test_a_jits_names_need_no_decorations(self):
+        self.write_dump((0x5000, b"JS:*hot /app/a.js:1:17", b"\xc3", 1),
+                        (0x6000, b"JS:^hot /app/a.js:1:17", b"\xc3", 1),
+                        (0x7000, b"JS:*hotter /app/a.js:9:1", b"\xc3", 1))
+        self.assertEqual(list(instructions(brisk("annotate", "hot").stdout)), [0x5000, 0x6000])
+
     def test_functions_without_code_are_passed_over(self):
         self.write_dump((0x6000, b"leaf", b"\xc3", 1), (0x5000, b"hot", b"", 7))
         self.assertRefused(["annotate", "hot"], "left the code out")
