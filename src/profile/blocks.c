@@ -1,5 +1,7 @@
 #include "profile/blocks.h"
 
+#include "profile/describe.h"
+
 /* Where symbols cannot tell, a longer run means that an interrupt or a lost branch came between. */
 #define LONGEST_RUN (16 * KIB)
 
@@ -128,6 +130,29 @@ struct error *flow_init(struct flow *flow, const struct profile *profile, uint32
 		site->not_taken += passes;
 		site->is_conditional |= site->not_taken != 0;
 	}
+	return NULL;
+}
+
+struct error *flow_add_block_range(struct text *out, const struct flow *flow,
+				   const struct branch_site *block)
+{
+	const struct describer describer = { .finds_lines = true,
+					     .full_paths = flow->profile->query.full_source_paths };
+	struct frame start = block->block_start ? *block->block_start : *block->at,
+		     end = *block->at;
+
+	if (!block->block_start) {
+		start.at.offset -= start.match.offset;
+		start.match.offset = 0;
+		TRY(describe_line(&describer, &start));
+	}
+	if (!start.file || !end.file)
+		start.file = end.file = NULL;
+	text_add_char(out, '[');
+	frame_add_line(out, &start);
+	text_add(out, " -> ");
+	frame_add_line(out, &end);
+	text_add_char(out, ']');
 	return NULL;
 }
 

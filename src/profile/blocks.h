@@ -41,4 +41,8 @@ size_t flow_first_site_from(const struct flow *flow, struct location at);
 /* The start of the hop's run, or null if that is not known or cannot be right. */
 const struct frame *flow_run_start(const struct flow *flow, const struct hop *hop);
 
+/* "[a.c:4 -> a.c:7]". A block whose start was never seen starts with its function, as in perf. */
+FALLIBLE flow_add_block_range(struct text *out, const struct flow *flow,
+			      const struct branch_site *block);
+
 int location_compare(struct location a, struct location b);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "profile/blocks.h"
-#include "profile/describe.h"
 #include "views/colour.h"
 
 enum {
@@ -61,31 +60,6 @@ static void add_count(struct text *out, uint64_t count, int width)
 		text_add_decimal(out, count, width);
 }
 
-/* A block whose start was never seen starts with its function, as in perf. */
-static struct error *add_range(struct text *out, const struct branch_site *block, bool full_paths)
-{
-	struct frame start = block->block_start ? *block->block_start : *block->at,
-		     end = *block->at;
-	const size_t begin = out->length;
-
-	if (!block->block_start) {
-		start.at.offset -= start.match.offset;
-		start.match.offset = 0;
-		TRY(describe_line(
-			&(struct describer){ .finds_lines = true, .full_paths = full_paths },
-			&start));
-	}
-	if (!start.file || !end.file)
-		start.file = end.file = NULL;
-	text_add_char(out, '[');
-	frame_add_line(out, &start);
-	text_add(out, " -> ");
-	frame_add_line(out, &end);
-	text_add_char(out, ']');
-	text_pad_from(out, begin, RANGE_WIDTH);
-	return NULL;
-}
-
 static void add_titles(struct text *out)
 {
 	static const struct {
@@ -124,7 +98,11 @@ static struct error *add_table(struct text *out, const struct report_options *op
 			  options->colour);
 		add_count(out, block->cycles / block->timed, 2 + 10);
 		text_add(out, "  ");
-		TRY(add_range(out, block, flow->profile->query.full_source_paths));
+
+		const size_t start = out->length;
+
+		TRY(flow_add_block_range(out, flow, block));
+		text_pad_from(out, start, RANGE_WIDTH);
 		text_add(out, "  ");
 		text_add_name(out, object ? object_short_name(object) : "[unknown]", DSO_WIDTH);
 		text_add_char(out, '\n');
