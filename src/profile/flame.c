@@ -17,7 +17,9 @@ static int compare_functions(const void *first, const void *second)
 
 	if (a->name != b->name)
 		return strcmp(a->name, b->name);
-	return a->module != b->module ? strcmp(a->module, b->module) : COMPARE(a->kind, b->kind);
+	if (a->module != b->module)
+		return strcmp(a->module, b->module);
+	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->start, b->start);
 }
 
 static int compare_lines(const void *first, const void *second)

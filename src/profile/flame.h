@@ -2,8 +2,8 @@
  * What a flame graph shows: one tree of calls for one recording or two, and what each of its nodes
  * cost by measure, thread and time.
  *
- * Below the root come the commands, and below those the functions, which are told apart by name
- * and module alone so that two builds share them. All is ordered by content.
+ * Below the root come the commands, and below those the functions, which two builds share by name
+ * and module. All is ordered by content.
  */
 #pragma once
 
@@ -37,6 +37,7 @@ enum flame_side {
 struct flame_function {
 	const char *name, *module; /* the module is empty for what is no code */
 	enum flame_kind kind;
+	uint64_t start; /* tells a module's functions of one name apart; 0 in a comparison */
 };
 
 struct flame_line {

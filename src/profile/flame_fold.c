@@ -89,7 +89,7 @@ static struct error *add_mark(struct folding *folding, const char *name, enum fl
 {
 	struct site site = { 0 };
 
-	TRY(flame_number_function(folding->draft, (struct flame_function){ name, "", kind },
+	TRY(flame_number_function(folding->draft, (struct flame_function){ name, "", kind, 0 },
 				  &site.function));
 	*number = (uint32_t)folding->sites.count;
 	return vector_push(&folding->sites, site);

@@ -39,13 +39,15 @@ struct flame_function flame_function_of(const struct frame *frame, const struct 
 	const struct object *object = frame->at.object;
 	struct flame_function function = { frame_name(frame),
 					   object ? object_short_name(object) : "[unknown]",
-					   kind_of_code(object) };
+					   kind_of_code(object), 0 };
 
 	/* Each process has JIT code of its own, which is the same code all the same. */
 	if (function.kind == FLAME_JIT)
 		function.module = "[JIT]";
 	if (renaming->old_name && strcmp(function.module, renaming->old_name) == 0)
 		function.module = renaming->new_name;
+	if (frame->match.symbol && !frame->inlined_name && function.kind != FLAME_JIT)
+		function.start = frame->at.offset - frame->match.offset;
 	if (frame->inlined_name)
 		function.kind = FLAME_INLINED;
 	else if (!object && frame->cpumode == PERF_RECORD_MISC_KERNEL)
@@ -84,8 +86,11 @@ struct error *flame_number_function(struct flame_draft *draft, struct flame_func
 			   end ? (size_t)(end - function.module) : strlen(function.module),
 			   &module));
 	TRY(keep(flame, &function.module));
+	if (flame->sides > 1)
+		function.start = 0;
 
-	const uint64_t key[] = { (uintptr_t)function.name, (uintptr_t)module, function.kind };
+	const uint64_t key[] = { (uintptr_t)function.name, (uintptr_t)module, function.kind,
+				 function.start };
 
 	TRY(keys_intern(&draft->functions, key, sizeof(key), number));
 	if (*number == flame->functions.count)

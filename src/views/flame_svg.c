@@ -328,7 +328,7 @@ static double add_body(struct picture *picture)
 	double y = GRAPH_TOP + (picture->depth + 2) * ROW_HEIGHT;
 
 	add_heading(picture);
-	add_frame(picture, 0, &(struct flame_function){ "all", "", FLAME_COMMAND });
+	add_frame(picture, 0, &(struct flame_function){ "all", "", FLAME_COMMAND, 0 });
 	vector_for_each(node, &picture->shown)
 		add_frame(picture, *node,
 			  &flame->functions.items[flame->nodes.items[*node].function]);

@@ -77,6 +77,13 @@ class Data(TestCase):
             flame(*arguments)
             self.assertEqual(sum(Page().periods().values()), total, arguments)
 
+    def test_two_functions_of_one_name_stay_two(self):
+        story = Story(["run", "run_too"])
+        story.stack(["run", "run_too"], START)
+        Path("kallsyms").write_text(Path("kallsyms").read_text().replace("run_too", "run"))
+        flame("-i", story.write())
+        self.assertEqual([code["name"] for code in Page().head["functions"]], [":10", "run", "run"])
+
     def test_samples_without_stacks_or_times(self):
         story = Story(["alone"], Event(fields="ip tid period"))
         story.stack(["alone"], 0)

@@ -269,7 +269,7 @@ class App {
 		for (const timeline of this.timelines) timeline.draw();
 		part("matched", HTMLElement).textContent = describeMatches(this);
 		this.table.fill();
-		this.graph.redraw();
+		this.graph.draw();
 		this.showStatus();
 	}
 

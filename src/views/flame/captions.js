@@ -65,6 +65,7 @@ function describeSelection({ flame, costs, measure, timelines, graph }) {
 function describeMatches({ flame, costs, measure, matches }) {
 	if (!matches) return "";
 	const matched = costs.map((side) => side.matched);
+	if (!matched.some(Boolean)) return "No match";
 	if (flame.compares) return `Matched ${formatComparison(matched, measure)}`;
 	const share = formatShare(matched[NEW], costs[NEW].whole);
 	return `Matched ${share} (${formatAmount(matched[NEW], measure)})`;

@@ -42,8 +42,8 @@ class Graph {
 		this.root = Box.root(this.app.shape);
 		this.zoomed = this.root.follow(this.zooms[this.zooms.length - 1] ?? []);
 		this.glide.until = 0;
-		this.pointAt(null, 0, 0);
-		this.draw();
+		this.current = null;
+		this.app.tooltip.hide();
 	}
 
 	/** @param {Box | null} box */
@@ -125,7 +125,20 @@ class Graph {
 			pen.fillStyle = this.app.palette.faint;
 			pen.fillText("No samples of this event and thread at these times.", 0, ROW_HEIGHT);
 		}
+		this.outlineCurrent();
 		if (isGliding) this.redraw();
+	}
+
+	/** The outline is no part of the canvas, so that the pointer moves without a redraw. */
+	outlineCurrent() {
+		const { current } = this;
+		const outline = part("outline", HTMLElement);
+		const placed = current && this.rows[current.depth]?.find(({ box }) => box === current);
+		outline.hidden = !placed;
+		if (!placed) return;
+		outline.style.top = `${TOP_MARGIN + placed.box.depth * ROW_HEIGHT}px`;
+		outline.style.left = `${Math.round(placed.x)}px`;
+		outline.style.width = `${Math.max(Math.round(placed.width) - 1, 2)}px`;
 	}
 
 	/** @param {number} depth */
@@ -149,14 +162,13 @@ class Graph {
 		pen.globalAlpha = isPale ? 0.4 : 1;
 		pen.fillStyle = isMatch ? palette.match : this.app.colourOf(box);
 		pen.fillRect(left, y, inner, ROW_HEIGHT - 1);
-		pen.strokeStyle = pen.fillStyle = palette.ink;
-		pen.globalAlpha = 1;
-		if (box === this.current || (box.code.kind === flame.head.cutKind && width > NARROWEST_LABEL)) {
-			pen.setLineDash(box === this.current ? [] : [3, 2]);
-			pen.strokeRect(left + 0.5, y + 0.5, Math.max(inner - 1, 0), ROW_HEIGHT - 2);
-		}
 		if (width < NARROWEST_LABEL) return;
 		pen.globalAlpha = isPale ? 0.7 : 1;
+		pen.strokeStyle = pen.fillStyle = palette.ink;
+		if (box.code.kind === flame.head.cutKind) {
+			pen.setLineDash([3, 2]);
+			pen.strokeRect(left + 0.5, y + 0.5, inner - 1, ROW_HEIGHT - 2);
+		}
 		pen.fillText(fitLabel(pen, box.code.label, inner - LABEL_INDENT - 2), left + LABEL_INDENT,
 			y + ROW_HEIGHT / 2);
 	}
@@ -173,8 +185,8 @@ class Graph {
 	 * @param {number} y
 	 */
 	pointAt(box, x, y) {
-		if (box !== this.current) this.redraw();
 		this.current = box;
+		this.outlineCurrent();
 		this.canvas.style.cursor = box ? "pointer" : "";
 		if (box) this.app.tooltip.show(box, x, y);
 		else this.app.tooltip.hide();

@@ -55,23 +55,30 @@ class FunctionTable {
 	fill() {
 		const body = part("rows", HTMLElement);
 		const focused = [...body.children].findIndex((row) => row === document.activeElement);
-		const rows = this.findTop().map((id) => this.makeRow(id));
+		const top = this.findTop();
+		const largest = this.columns.map((column) =>
+			Math.max(...top.map((id) => Math.abs(this.figure(column, id)))));
+		const rows = top.map((id) => this.makeRow(id, largest));
 		this.headings.forEach((heading, column) => {
 			if (column === this.order) heading.setAttribute("aria-sort", "descending");
 			else heading.removeAttribute("aria-sort");
 		});
 		body.replaceChildren(...rows);
 		if (rows.length) rows[0].tabIndex = 0;
+		else body.append(make("tr", {}, make("td", { colSpan: 3, className: "faint" }, "None")));
 		rows[focused]?.focus();
 	}
 
-	/** @param {number} id */
-	makeRow(id) {
+	/**
+	 * @param {number} id
+	 * @param {number[]} largest by column
+	 */
+	makeRow(id, largest) {
 		const { app } = this;
 		const { name, label, module, kind } = app.flame.head.functions[id];
 		const heading = make("td", {}, swatch(app.palette.kinds[kind]), label,
 			make("span", { className: "faint" }, this.names.get(label) ? module : name));
-		const figures = this.columns.map((column) => this.makeCell(this.figure(column, id)));
+		const figures = this.columns.map((column, i) => this.makeCell(this.figure(column, id), largest[i]));
 		const row = make("tr", { tabIndex: -1 }, ...figures, heading);
 		row.setAttribute("aria-selected", String(app.picked === id));
 		row.onclick = () => app.pick(id);
@@ -86,14 +93,16 @@ class FunctionTable {
 		return row;
 	}
 
-	/** @param {number} figure */
-	makeCell(figure) {
+	/**
+	 * @param {number} figure
+	 * @param {number} largest
+	 */
+	makeCell(figure, largest) {
 		const { flame, costs, measure } = this.app;
-		if (flame.compares)
-			return make("td", { className: toneOf(figure) }, formatChange(figure, measure));
-		const share = formatShare(figure, costs[NEW].whole);
-		const cell = make("td", {}, share);
-		cell.style.setProperty("--share", share);
+		const cell = flame.compares
+			? make("td", { className: toneOf(figure) }, formatChange(figure, measure))
+			: make("td", {}, formatShare(figure, costs[NEW].whole));
+		cell.style.setProperty("--share", formatShare(Math.abs(figure), largest));
 		return cell;
 	}
 }
