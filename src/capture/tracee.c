@@ -24,7 +24,6 @@ enum {
 	X86_CLOSE_32 = 6,
 	X86_CLOSE_64 = 3,
 	RESTART_UNLESS_HANDLED = 514, /* the kernel's ERESTARTNOHAND */
-	SOME_USER_ADDRESS = 4096,
 };
 
 static bool request(const struct tracee *tracee, long what, uintptr_t address, uintptr_t data)
@@ -47,14 +46,14 @@ static struct attr trap_attr(uint32_t type, uint64_t period)
 			      .exclude_hv = true };
 }
 
-static struct attr breakpoint_attr(uint64_t address, bool disabled)
+static struct attr breakpoint_attr(uint64_t address)
 {
 	struct attr attr = trap_attr(PERF_TYPE_BREAKPOINT, 1);
 
 	attr.bp_type = HW_BREAKPOINT_X;
 	attr.bp_addr = address;
 	attr.bp_len = sizeof(long);
-	attr.disabled = disabled;
+	attr.disabled = !address;
 	return attr;
 }
 
@@ -70,30 +69,48 @@ static int open_trap(const struct tracee *tracee, struct attr attr)
 	return take_fd(&fd);
 }
 
-static void close_trap(int *fd)
+static void close_traps(struct tracee *tracee)
 {
-	close_indirect(fd);
-	*fd = -1;
+	close_indirect(&tracee->clock);
+	tracee->clock = -1;
+	while (tracee->breakpoint_count)
+		close(tracee->breakpoints[--tracee->breakpoint_count].fd);
+}
+
+static bool move_breakpoint(const struct tracee *tracee, struct breakpoint *breakpoint,
+			    uint64_t address)
+{
+	const struct attr attr = breakpoint_attr(address);
+
+	breakpoint->address = address;
+	return control(tracee, breakpoint->fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr);
+}
+
+/* Those that nobody else uses. Before Linux 4.17 they cannot be moved, and are of no use. */
+static void take_breakpoints(struct tracee *tracee)
+{
+	while (tracee->breakpoint_count < TRACEE_BREAKPOINTS) {
+		AUTO_CLOSE int fd = open_trap(tracee, breakpoint_attr(0));
+
+		if (fd < 0 || !move_breakpoint(tracee, &(struct breakpoint){ .fd = fd }, 0))
+			return;
+		tracee->breakpoints[tracee->breakpoint_count++].fd = take_fd(&fd);
+	}
 }
 
 /*
- * The events come first. If another thread takes over the tid by an exec, they then stay with the
- * dead one, and can never stop a thread that we do not trace.
+ * An exec by another thread can take over the tid. So each event is opened before a request that
+ * proves the thread to be ours, and enabled after it: it can never stop one that we do not trace.
  */
 int tracee_attach(struct tracee *tracee, const struct kernel *kernel, uint32_t tid)
 {
 	/* A fixed delay would always find a thread that has just woken up at the same place. */
 	const uint64_t delay = SHORTEST_DELAY + hash_word(clock_now()) % DELAY_SPREAD;
-	const struct attr parked = breakpoint_attr(SOME_USER_ADDRESS, true);
 
-	*tracee = (struct tracee){ kernel, (pid_t)tid, .breakpoint = -1 };
+	*tracee = (struct tracee){ .kernel = kernel, .tid = (pid_t)tid };
 	tracee->clock = open_trap(tracee, trap_attr(PERF_TYPE_SOFTWARE, delay));
 	if (tracee->clock < 0)
 		return -tracee->clock;
-	tracee->breakpoint = open_trap(tracee, parked);
-	tracee->needs_steps =
-		tracee->breakpoint < 0 ||
-		!control(tracee, tracee->breakpoint, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &parked);
 	if (!request(tracee, PTRACE_SEIZE, 0, PTRACE_O_TRACEEXEC))
 		return errno;
 	tracee->state = TRACEE_RUNNING;
@@ -217,7 +234,8 @@ bool tracee_catch(struct tracee *tracee)
 	if (sighting != SAW_OUR_STOP)
 		return false;
 	tracee->held_since = clock_now();
-	close_trap(&tracee->clock);
+	close_traps(tracee);
+	take_breakpoints(tracee);
 	request(tracee, PTRACE_GET_RSEQ_CONFIGURATION, sizeof(rseq), (uintptr_t)&rseq);
 	tracee->rseq_area = rseq.rseq_abi_pointer;
 	/* Real-time kernels send the signal late, and some programs step through themselves. */
@@ -228,16 +246,21 @@ bool tracee_catch(struct tracee *tracee)
 	return x86_word_size(&tracee->registers) && !(tracee->registers.flags & X86_TRAP_FLAG);
 }
 
-bool tracee_run_to(struct tracee *tracee, uint64_t address)
+bool tracee_run_to(struct tracee *tracee, const uint64_t *addresses, size_t count)
 {
 	const struct x86_registers *registers = &tracee->registers;
-	const struct attr attr = breakpoint_attr(address, false);
 
-	if (address == registers->ip && !(registers->flags & X86_RESUME_FLAG))
-		request(tracee, PTRACE_POKEUSR, offsetof(struct x86_registers, flags),
-			registers->flags | X86_RESUME_FLAG);
-	return control(tracee, tracee->breakpoint, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr) &&
-	       advance(tracee, PTRACE_CONT) && registers->ip == address;
+	for (size_t i = 0; i < tracee->breakpoint_count; i++) {
+		struct breakpoint *breakpoint = &tracee->breakpoints[i];
+		const uint64_t address = i < count ? addresses[i] : 0;
+
+		if (address == registers->ip && !(registers->flags & X86_RESUME_FLAG))
+			request(tracee, PTRACE_POKEUSR, offsetof(struct x86_registers, flags),
+				registers->flags | X86_RESUME_FLAG);
+		if (address != breakpoint->address && !move_breakpoint(tracee, breakpoint, address))
+			return false;
+	}
+	return advance(tracee, PTRACE_CONT);
 }
 
 /* Returns whether they were blocked before. */
@@ -312,8 +335,7 @@ static void detach(struct tracee *tracee)
 
 void tracee_release(struct tracee *tracee)
 {
-	close_trap(&tracee->clock);
-	close_trap(&tracee->breakpoint);
+	close_traps(tracee);
 	if (tracee->state == TRACEE_STOPPED ||
 	    (tracee->state == TRACEE_RUNNING && has_stopped_after_all(tracee)))
 		detach(tracee);

@@ -3,7 +3,7 @@
  * was. Nothing is written to its memory.
  *
  * PTRACE_INTERRUPT would break off whichever system call the thread had just entered. So it is
- * stopped by perf events that fire only in user space, first a clock and then a breakpoint, and
+ * stopped by perf events that fire only in user space, first a clock and then breakpoints, and
  * that send it SIGSTOP: a signal that it can neither block nor handle, and that we swallow. Unlike
  * ptrace's own breakpoints, these leave its SIGTRAP settings alone and vanish with their owner.
  *
@@ -16,13 +16,17 @@
 #include "arch/x86_flow.h"
 #include "capture/kernel.h"
 
+enum {
+	TRACEE_BREAKPOINTS = 4,
+};
+
 struct tracee {
 	const struct kernel *kernel;
 	pid_t tid;
 	struct x86_registers registers; /* at the latest stop of our making */
-	uint64_t rseq_area; /* where it tells the kernel of restartable sequences, or 0 */
-	bool needs_steps;   /* no breakpoint is to be had */
-	uint64_t time_held; /* once released: what all this has cost it, in nanoseconds */
+	uint64_t rseq_area;	 /* where it tells the kernel of restartable sequences, or 0 */
+	size_t breakpoint_count; /* that were to be had; without any, it must step */
+	uint64_t time_held;	 /* once released: what all this has cost it, in nanoseconds */
 
 	/* The rest is for tracee.c alone. */
 	enum {
@@ -30,8 +34,12 @@ struct tracee {
 		TRACEE_RUNNING,
 		TRACEE_STOPPED,
 	} state;
-	int clock, breakpoint; /* descriptors, or -1 */
-	int signal_owed;       /* one of its own, which arrived instead of ours */
+	int clock; /* a descriptor, or negative */
+	struct breakpoint {
+		int fd;
+		uint64_t address; /* 0 while it is off */
+	} breakpoints[TRACEE_BREAKPOINTS];
+	int signal_owed; /* one of its own, which arrived instead of ours */
 	bool is_stepping, had_blocked_traps;
 	uint64_t held_since;
 };
@@ -47,5 +55,6 @@ static inline bool tracee_is_attached(const struct tracee *tracee)
 
 /* Each is false if something else happened instead, and only releasing it is then left to do. */
 bool tracee_catch(struct tracee *tracee); /* wherever it is in user space, a little from now */
-bool tracee_run_to(struct tracee *tracee, uint64_t address); /* after at least one instruction */
+/* Whichever comes first, after at least one instruction. */
+bool tracee_run_to(struct tracee *tracee, const uint64_t *addresses, size_t count);
 bool tracee_step(struct tracee *tracee);

@@ -1,16 +1,16 @@
 #include "capture/trail.h"
 
-#include "capture/tracee_memory.h"
+#include "capture/forecast.h"
 
 enum {
 	/* These bound the time for which a thread is held, where wanted branches are rare. */
-	MOST_STOPS = 512,
+	MOST_STOPS = 256,
 	MOST_STEPS = 2048,
 
-	LEG_CODE_SIZE = 16 * KIB,
-	FETCH_SIZE = 256,
 	PRIVILEGE_USER = 1,
 };
+
+_Static_assert((int)TRAIL_DEPTH <= MOST_HOPS, "a leg must be able to fill a trail");
 
 static const struct {
 	enum branch_type type;
@@ -25,197 +25,82 @@ static const struct {
 	[X86_RETURN] = { BRANCH_RETURN, PERF_SAMPLE_BRANCH_ANY_RETURN },
 };
 
-struct hop {
-	enum x86_flow flow;
-	uint64_t from, to;
-};
-
-/* What the thread is expected to do between two stops. */
-struct leg {
-	uint64_t start, end;
-	bool may_stay; /* a step can end where it began */
-	struct hop hops[TRAIL_DEPTH];
-	size_t hop_count;
-
-	/* The memory that this was read from: the runs of code between the hops, and a pointer. */
-	struct iovec sources[TRAIL_DEPTH + 2];
-	size_t source_count;
-	uint8_t bytes[LEG_CODE_SIZE];
-	size_t size;
-};
-
-struct follower {
-	struct trail *trail;
-	struct tracee *tracee;
-	const struct zydis *zydis;
-	uint64_t filter;
-
-	/* Code that was read during this stop. */
-	uint64_t window_start;
-	size_t window_size;
-	uint8_t window[FETCH_SIZE];
-};
-
-static struct x86_instruction decode_at(struct follower *follower, uint64_t address)
+/* Both return the leg that the thread took, or null. */
+static const struct leg *step_along(struct tracee *tracee, const struct leg *leg)
 {
-	const struct tracee *tracee = follower->tracee;
-	uint64_t offset = address - follower->window_start;
+	const struct x86_registers *registers = &tracee->registers;
 
-	if (offset >= follower->window_size ||
-	    follower->window_size - offset < X86_LONGEST_INSTRUCTION) {
-		follower->window_start = address;
-		follower->window_size = tracee_read(tracee, address, follower->window, FETCH_SIZE);
-		offset = 0;
-	}
-	return x86_decode(follower->zydis, x86_word_size(&tracee->registers),
-			  follower->window + offset, follower->window_size - offset, address);
+	if (!tracee_step(tracee))
+		return NULL;
+	return registers->ip == leg->end || (leg->repeats && registers->ip == leg->start) ? leg
+											  : NULL;
 }
 
-static void add_source(struct leg *leg, uint64_t address, const void *bytes, size_t size)
+static const struct leg *run_along(struct tracee *tracee, const struct forecast *forecast)
 {
-	struct iovec *last = leg->source_count ? &leg->sources[leg->source_count - 1] : NULL;
+	uint64_t ends[TRACEE_BREAKPOINTS];
 
-	if (last && (uintptr_t)last->iov_base + last->iov_len == address)
-		last->iov_len += size;
-	else
-		leg->sources[leg->source_count++] = tracee_piece(address, size);
-	memcpy(leg->bytes + leg->size, bytes, size);
-	leg->size += size;
+	for (size_t i = 0; i < forecast->count; i++)
+		ends[i] = forecast->legs[i].end;
+	if (!tracee_run_to(tracee, ends, forecast->count))
+		return NULL;
+	for (const struct leg *leg = forecast->legs; leg < forecast->legs + forecast->count; leg++)
+		if (leg->end == tracee->registers.ip)
+			return leg_still_holds(leg, tracee) ? leg : NULL;
+	return NULL;
 }
 
-/* For the instruction that was decoded last. */
-static void pass(const struct follower *follower, struct leg *leg,
-		 const struct x86_instruction *instruction, bool is_taken, uint64_t next)
+static void add_leg(struct trail *trail, const struct leg *leg, uint64_t filter)
 {
-	const uint64_t address = instruction->address;
-
-	add_source(leg, address, follower->window + (address - follower->window_start),
-		   instruction->next - address);
-	if (is_taken)
-		leg->hops[leg->hop_count++] = (struct hop){ instruction->flow, address, next };
-	leg->end = next;
-}
-
-/* A breakpoint fires on the first visit, so a circle of jumps is cut where it was entered. */
-static bool cut_circle(struct leg *leg)
-{
-	if (leg->end == leg->start)
-		return true;
-	for (size_t i = 0; i < leg->hop_count; i++) {
-		if (leg->hops[i].from == leg->end) {
-			leg->hop_count = i;
-			return true;
-		}
-	}
-	return false;
-}
-
-static void look_ahead(struct follower *follower, struct leg *leg)
-{
-	const size_t room = TRAIL_DEPTH - follower->trail->count;
-
-	while (!cut_circle(leg) && leg->size + X86_LONGEST_INSTRUCTION <= LEG_CODE_SIZE) {
-		const struct x86_instruction next = decode_at(follower, leg->end);
-		const bool is_taken = next.flow != X86_STRAIGHT;
-
-		if (next.flow > X86_CALL || (is_taken && leg->hop_count == room))
-			return;
-		pass(follower, leg, &next, is_taken, next.target);
-	}
-}
-
-/* Code that lies before a circle, or is very long, can lead to the end before its last hop does. */
-static bool reaches_end_early(const struct leg *leg)
-{
-	for (size_t i = 0; i < leg->hop_count; i++) {
-		const uint64_t run_start = i ? leg->hops[i - 1].to : leg->start + 1;
-
-		if (run_start <= leg->end && leg->end <= leg->hops[i].from)
-			return true;
-	}
-	return false;
-}
-
-static bool plan(struct follower *follower, struct leg *leg)
-{
-	const struct tracee *tracee = follower->tracee;
-	const struct x86_instruction first = decode_at(follower, tracee->registers.ip);
-
-	if (first.flow == X86_OPAQUE || tracee_is_in_restartable_sequence(tracee))
-		return false;
-
-	const struct x86_outcome outcome = x86_resolve(&first, &tracee->registers);
-	uint64_t next = outcome.address;
-
-	if (outcome.is_in_memory && !tracee_read_word(tracee, outcome.address, &next))
-		return false;
-	leg->start = first.address;
-	leg->may_stay = first.repeats;
-	leg->hop_count = leg->source_count = leg->size = 0;
-	pass(follower, leg, &first, outcome.is_taken, next);
-	/* Another thread may change such a pointer, so it is checked before this one could. */
-	if (outcome.is_in_memory && first.flow != X86_RETURN)
-		add_source(leg, outcome.address, &next, x86_word_size(&tracee->registers));
-	else if (!tracee->needs_steps)
-		look_ahead(follower, leg);
-	return !reaches_end_early(leg);
-}
-
-static bool travel(struct tracee *tracee, const struct leg *leg)
-{
-	uint8_t bytes[LEG_CODE_SIZE];
-
-	if (tracee->needs_steps)
-		return tracee_step(tracee) &&
-		       (tracee->registers.ip == leg->end ||
-			(leg->may_stay && tracee->registers.ip == leg->start));
-	return tracee_run_to(tracee, leg->end) &&
-	       tracee_gather(tracee, leg->sources, leg->source_count, bytes, leg->size) ==
-		       leg->size &&
-	       memcmp(bytes, leg->bytes, leg->size) == 0;
-}
-
-static void keep(const struct follower *follower, const struct leg *leg)
-{
-	struct trail *trail = follower->trail;
-
-	trail->registers = follower->tracee->registers;
 	for (const struct hop *hop = leg->hops; hop < leg->hops + leg->hop_count; hop++) {
 		struct branch branch = branch_make(hop->from, hop->to);
 
 		branch.type = (uint8_t)kinds[hop->flow].type;
-		branch.privilege =
-			follower->filter & PERF_SAMPLE_BRANCH_PRIV_SAVE ? PRIVILEGE_USER : 0;
-		if (follower->filter & (PERF_SAMPLE_BRANCH_ANY | kinds[hop->flow].filters))
+		branch.privilege = filter & PERF_SAMPLE_BRANCH_PRIV_SAVE ? PRIVILEGE_USER : 0;
+		if (filter & (PERF_SAMPLE_BRANCH_ANY | kinds[hop->flow].filters))
 			trail->branches[trail->count++] = branch;
 	}
 }
 
-static bool has_no_frame(struct follower *follower)
+/* On a function's first instruction, or on its return. */
+static bool has_no_frame(const struct trail *trail, const struct tracee *tracee,
+			 const struct zydis *zydis)
 {
-	const struct trail *trail = follower->trail;
 	const struct branch *last = trail->count ? &trail->branches[trail->count - 1] : NULL;
+	const uint64_t ip = trail->registers.ip;
+	uint8_t code[X86_LONGEST_INSTRUCTION];
 
-	if (last && last->to == trail->registers.ip &&
+	if (last && last->to == ip &&
 	    (last->type == BRANCH_CALL || last->type == BRANCH_INDIRECT_CALL))
 		return true;
-	return decode_at(follower, trail->registers.ip).flow == X86_RETURN;
+
+	const size_t size = tracee_read(tracee, ip, code, sizeof(code));
+
+	return x86_decode(zydis, x86_word_size(&trail->registers), code, size, ip).flow ==
+	       X86_RETURN;
 }
 
 void trail_follow(struct trail *trail, struct tracee *tracee, const struct zydis *zydis,
 		  uint64_t filter)
 {
-	struct follower follower = { trail, tracee, zydis, filter, .window_size = 0 };
-	struct leg leg;
+	const bool steps = !tracee->breakpoint_count;
+	struct forecast forecast;
 
 	*trail = (struct trail){ .registers = tracee->registers };
-	for (int stops = tracee->needs_steps ? MOST_STEPS : MOST_STOPS;
-	     stops && trail->count < TRAIL_DEPTH && plan(&follower, &leg); stops--) {
-		if (!travel(tracee, &leg))
+	for (int stops = steps ? MOST_STEPS : MOST_STOPS; stops && trail->count < TRAIL_DEPTH;
+	     stops--) {
+		forecast_make(&forecast, tracee, zydis, TRAIL_DEPTH - trail->count);
+		if (!forecast.count)
+			break;
+
+		const struct leg *leg =
+			steps ? step_along(tracee, forecast.legs) : run_along(tracee, &forecast);
+
+		if (!leg)
 			return;
-		keep(&follower, &leg);
-		follower.window_size = 0;
+		add_leg(trail, leg, filter);
+		trail->registers = tracee->registers;
 	}
 	trail->is_thread_at_end = true;
-	trail->has_no_frame = has_no_frame(&follower);
+	trail->has_no_frame = has_no_frame(trail, tracee, zydis);
 }

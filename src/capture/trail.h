@@ -1,11 +1,7 @@
 /*
- * Follows a stopped thread through its next taken branches.
- *
- * At each stop the registers decide one instruction, and the code decides all that follows up to
- * the next conditional or indirect branch. The thread runs that far at full speed. The branches of
- * such a leg count only once it has arrived, and what the forecast was read from is still the same.
- *
- * A trail ends early at a system call, a signal, or anything else that cannot be foreseen.
+ * Follows a stopped thread through its next taken branches, one forecast at a time. Branches count
+ * only once the thread has arrived behind them. A trail ends early at a system call, a signal, or
+ * anything else that cannot be foreseen.
  */
 #pragma once
 
