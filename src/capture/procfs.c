@@ -93,6 +93,7 @@ bool procfs_thread_status(uint32_t tid, struct thread_status *status)
 	status->parent_pid = (uint32_t)strtoul(field(head, "\nPPid:"), NULL, 10);
 	status->user = (uint32_t)strtoul(field(head, "\nUid:"), NULL, 10);
 	status->is_runnable = *field(head, "\nState:\t") == 'R';
+	status->sleeps = strtoull(field(head, "\nvoluntary_ctxt_switches:"), NULL, 10);
 	status->tracer = (uint32_t)strtoul(field(head, "\nTracerPid:"), NULL, 10);
 	status->pending_signals = strtoull(field(head, "\nSigPnd:"), NULL, 16);
 	status->ignored_signals = strtoull(field(head, "\nSigIgn:"), NULL, 16);

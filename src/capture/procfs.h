@@ -12,6 +12,7 @@ struct thread_status {
 	uint32_t user;	 /* the real uid */
 	uint32_t tracer; /* a tid, or 0 */
 	bool is_zombie, is_runnable;
+	uint64_t sleeps;			   /* how many it has begun */
 	uint64_t pending_signals, ignored_signals; /* from bit 0; pending for this thread alone */
 	char name[THREAD_NAME_SIZE];
 };

@@ -15,8 +15,7 @@
 
 #define SHORTEST_DELAY (100 * NS_PER_US)
 #define DELAY_SPREAD (200 * NS_PER_US)
-#define PATIENCE_WHILE_ASLEEP (5 * NS_PER_MS)
-#define PATIENCE_WHILE_RUNNABLE (200 * NS_PER_MS)
+#define PATIENCE NS_PER_S
 #define SIGNAL_BIT(number) BIT((number)-1)
 
 enum {
@@ -128,20 +127,21 @@ static bool is_ours(const struct tracee *tracee, const siginfo_t *signal)
  * A signal that a thread ignores still wakes it while it is traced, and some calls then fail. This
  * has the kernel restart them, unless a handler runs. close() has done its work even if it fails.
  */
-static void undo_interruption(const struct tracee *tracee)
+static bool undo_interruption(const struct tracee *tracee)
 {
 	struct x86_registers now;
 
-	if (request(tracee, X86_PTRACE_GETREGS, 0, (uintptr_t)&now) && now.system_call >= 0 &&
-	    now.ax == (uint64_t)-EINTR &&
-	    now.system_call != (x86_word_size(&now) == 8 ? X86_CLOSE_64 : X86_CLOSE_32))
-		request(tracee, PTRACE_POKEUSR, offsetof(struct x86_registers, ax),
-			(uintptr_t)-RESTART_UNLESS_HANDLED);
+	return request(tracee, X86_PTRACE_GETREGS, 0, (uintptr_t)&now) && now.system_call >= 0 &&
+	       now.ax == (uint64_t)-EINTR &&
+	       now.system_call != (x86_word_size(&now) == 8 ? X86_CLOSE_64 : X86_CLOSE_32) &&
+	       request(tracee, PTRACE_POKEUSR, offsetof(struct x86_registers, ax),
+		       (uintptr_t)-RESTART_UNLESS_HANDLED);
 }
 
 enum sighting {
 	SAW_NOTHING,
 	SAW_OUR_STOP,
+	SAW_SIGNAL, /* of its own, which has interrupted nothing */
 	SAW_OTHER_STOP,
 	SAW_END,
 };
@@ -168,30 +168,29 @@ static enum sighting look(struct tracee *tracee, int flags)
 	    is_ours(tracee, &signal))
 		return SAW_OUR_STOP;
 	tracee->signal_owed = is_signal ? WSTOPSIG(status) : 0;
-	undo_interruption(tracee);
-	return SAW_OTHER_STOP;
+	return undo_interruption(tracee) || !is_signal ? SAW_OTHER_STOP : SAW_SIGNAL;
 }
 
-/* The shorter we hold on to a thread that sleeps, the less can happen to it while it is traced. */
-static bool is_worth_waiting(const struct tracee *tracee, uint64_t since)
+/*
+ * Gives up once the thread has slept from one nudge to the next: the shorter it is traced, the less
+ * can happen to it meanwhile. A step is always waited for, since its trap would kill if we left.
+ */
+static enum sighting await_stop(struct tracee *tracee, uint64_t deadline)
 {
-	const uint64_t waited = clock_now() - since;
-	struct thread_status status;
+	struct thread_status status = { .sleeps = UINT64_MAX };
 
-	return waited < PATIENCE_WHILE_ASLEEP ||
-	       (waited < PATIENCE_WHILE_RUNNABLE &&
-		procfs_thread_status((uint32_t)tracee->tid, &status) && status.is_runnable);
-}
+	for (;;) {
+		const enum sighting sighting = look(tracee, 0);
+		const uint64_t sleeps = status.sleeps;
 
-/* A step is never given up on: its trap would kill a thread that is no longer traced. */
-static enum sighting await_stop(struct tracee *tracee, uint64_t since)
-{
-	enum sighting sighting;
-
-	do
-		sighting = look(tracee, 0);
-	while (sighting == SAW_NOTHING && (tracee->is_stepping || is_worth_waiting(tracee, since)));
-	return sighting;
+		if (sighting != SAW_NOTHING)
+			return sighting;
+		if (!tracee->is_stepping &&
+		    (clock_now() > deadline ||
+		     !procfs_thread_status((uint32_t)tracee->tid, &status) ||
+		     (!status.is_runnable && status.sleeps == sleeps)))
+			return SAW_NOTHING;
+	}
 }
 
 /* This fails only if the thread was killed, which the next wait tells. */
@@ -214,7 +213,7 @@ static bool advance(struct tracee *tracee, long how)
 
 	resume(tracee, how);
 
-	const bool has_stopped = await_stop(tracee, start) == SAW_OUR_STOP;
+	const bool has_stopped = await_stop(tracee, start + PATIENCE) == SAW_OUR_STOP;
 
 	if (!has_stopped)
 		tracee->held_since += clock_now() - start;
@@ -223,13 +222,12 @@ static bool advance(struct tracee *tracee, long how)
 
 bool tracee_catch(struct tracee *tracee)
 {
-	const uint64_t start = clock_now();
+	const uint64_t deadline = clock_now() + PATIENCE;
 	struct ptrace_rseq_configuration rseq = { 0 };
 	enum sighting sighting;
 
 	control(tracee, tracee->clock, PERF_EVENT_IOC_ENABLE, NULL);
-	while ((sighting = await_stop(tracee, start)) == SAW_OTHER_STOP && tracee->signal_owed &&
-	       is_worth_waiting(tracee, start))
+	while ((sighting = await_stop(tracee, deadline)) == SAW_SIGNAL && clock_now() < deadline)
 		resume(tracee, PTRACE_CONT);
 	if (sighting != SAW_OUR_STOP)
 		return false;

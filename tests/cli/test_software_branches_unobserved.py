@@ -1,0 +1,119 @@
+"""A program behaves under the branch tracer as it does alone, whatever happens to brisk."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+from support import recorder
+from support.branch_stacks import maze, samples, symbols, with_breakpoints
+from support.harness import program
+from support.recorder import count_by, count_samples, cpu_seconds, record, wait_until
+
+SOFTWARE = ["-b", "--branch-source=software", "-N", "-F", 3000]
+MODES = {"breakpoints": 4, "steps": 0}
+CODE = 0x10000000  # where observed.c puts the code that it makes
+
+
+def observed():
+    return program("observed.c", "-no-pie")
+
+
+def status(pid, field):
+    return re.search(rf"{field}:\t(\S+)", Path(f"/proc/{pid}/status").read_text())[1]
+
+
+def children(pid):
+    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+
+
+def has_ended(pid):
+    try:
+        return status(pid, "State") == "Z"
+    except OSError:
+        return True
+
+
+class Unobserved(recorder.TestCase):
+    def observe(self, name, mode, milliseconds=60):
+        done = record(*SOFTWARE, *with_breakpoints(MODES[mode]), observed(), name, milliseconds)
+        self.assertEqual(done.stdout, "fine\n")
+        self.assertNotIn("missed", done.stderr)
+        self.assertGreater(recorder.samples_written(done.stderr), 0)
+
+    def branches(self):
+        return [sample.branches for sample in samples("brisk")]
+
+    def test_calls_signals_traps_and_job_control(self):
+        for name in ("blocking", "ignored_signals", "queued_signals", "own_traps", "trap_flag",
+                     "trap_settings", "job_control"):
+            for mode in MODES:
+                with self.subTest(name, mode=mode):
+                    self.observe(name, mode)
+
+    def test_threads_children_and_an_exec_by_a_thread_are_followed(self):
+        for mode in MODES:
+            self.observe("family", mode, 40)
+            self.assertLessEqual({"in_child", "in_thread", "after_exec", "family"},
+                                 {name.split()[-1] for name in count_by("ip,sym")})
+
+    def test_code_that_rewrites_itself_is_never_misreported(self):
+        for mode in MODES:
+            self.observe("rewritten_code", mode)
+            # Each call site always finds the jump leading to the same place.
+            ways = {(call.source, jump.target - CODE) for stack in self.branches()
+                    for call, jump in zip(stack, stack[1:]) if call.target == CODE}
+            self.assertEqual(len(ways), len(dict(ways)))
+            self.assertEqual(set(dict(ways).values()), {0x18, 0x19} if mode == "steps" else set())
+
+    def test_stacks_end_at_code_that_cannot_be_read(self):
+        for mode in MODES:
+            self.observe("unreadable_code", mode)
+            for stack in self.branches():
+                self.assertEqual([branch for branch in stack if branch.source >> 8 == CODE >> 8], [])
+
+    def test_stacks_end_in_a_restartable_sequence(self):
+        names = symbols(observed())
+        for mode in MODES:
+            self.observe("sequences", mode)
+            for stack in self.branches():
+                for branch, following in zip(stack, stack[1:]):
+                    self.assertTrue(following.source != names["aborted"]
+                                    or branch.target == names["aborted"])
+
+    def test_the_vdso_is_followed(self):
+        self.observe("vdso", "breakpoints")
+        self.assertIn("([vdso])", recorder.read("perf", "script", "-F", "brstack,dso"))
+
+    def test_the_exit_status_is_the_programs(self):
+        spin = "i=0; while [ $i -lt 10000 ]; do i=$((i+1)); done"
+        record(*SOFTWARE, "sh", "-c", f"{spin}; exit 7", status=7)
+        record(*SOFTWARE, "sh", "-c", f"{spin}; kill -TRAP $$", status=128 + signal.SIGTRAP)
+
+    def test_the_program_outlives_a_recorder_whose_group_is_killed(self):
+        for breakpoints in MODES.values():
+            target = self.start(*with_breakpoints(breakpoints), maze(1))
+            wait_until(lambda: status(target.pid, "Name") == "maze", "it runs")
+            for _ in range(4):
+                brisk = self.start_recorder(*SOFTWARE, "-p", target.pid, start_new_session=True)
+                [tracer] = children(brisk.pid)
+                while status(target.pid, "State") != "t":
+                    self.assertIsNone(brisk.poll())
+                os.killpg(brisk.pid, signal.SIGKILL)
+                wait_until(lambda: has_ended(tracer), "the tracer ends")
+                self.assertEqual([status(target.pid, field) for field in
+                                  ("State", "TracerPid", "SigPnd", "SigBlk")],
+                                 ["R", "0", "0" * 16, "0" * 16])
+            before = cpu_seconds(target.pid)
+            wait_until(lambda: cpu_seconds(target.pid) > before, "it goes on")
+            self.assertIsNone(target.poll())
+            target.kill()
+
+    def test_a_killed_recorder_leaves_its_samples(self):
+        target = self.start(maze(1))
+        brisk = self.start_recorder(*SOFTWARE, "-p", target.pid)
+        wait_until(lambda: os.path.getsize("perf.data") > 30000, "there are samples")
+        brisk.kill()
+        brisk.wait()
+        self.assertGreater(count_samples("perf"), 10)
+        self.assertEqual(count_samples("brisk"), count_samples("perf"))
