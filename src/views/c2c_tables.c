@@ -266,7 +266,7 @@ static void add_line_heading(struct printer *printer, const struct layout *layou
 {
 	const struct c2c_column *column = layout->columns;
 
-	text_add(&printer->out, RULE);
+	text_add(&printer->out, printer->subject.accesses.first->line ? "\n" RULE : RULE);
 	add_cell(printer, column++, cell_index);
 	for (; column->add == cell_share; column++)
 		add_cell(printer, column, cell_count);
@@ -328,7 +328,6 @@ static struct error *print_rows(struct printer *printer)
 			if (printer->subject.row->graph.count)
 				TRY(add_graph(printer));
 		}
-		text_add_char(&printer->out, '\n');
 	}
 	return NULL;
 }
