@@ -1,5 +1,5 @@
 #include "cli/destination.h"
-#include "cli/input.h"
+#include "cli/profile_input.h"
 #include "cli/terminal.h"
 #include "views/folded.h"
 #include "views/jsonl.h"
@@ -137,17 +137,6 @@ static struct error *settle_for_one(const struct job *job)
 	return NULL;
 }
 
-static struct error *nothing_to_export(struct input *input)
-{
-	const char *name = input->recording->source.name;
-
-	TRY(input_finish(input));
-	if (input->tally.records[RECORD_SAMPLE] > input->tally.orphans)
-		return error_create("no sample of %s matches", name);
-	return error_set_hint(error_create("%s has no samples", name),
-			      "record for longer, or with a higher -F");
-}
-
 static struct error *write_stacks(struct job *job)
 {
 	struct input *input = &job->input;
@@ -163,19 +152,15 @@ static struct error *write_stacks(struct job *job)
 	AUTO(profile) *profile = NULL;
 	CLEANUP(stack_table_deinit) struct stack_table table = { 0 };
 
-	TRY(profile_create(&query, &input->machine, events->count, input->workers, &profile));
-
-	const struct consumer consumer = profile_consumer(profile);
-
-	TRY(input_run(input, &consumer));
-	TRY(profile_merge(profile));
+	TRY(input_read_profile(input, &query, &profile));
 	TRY(measures_drop_empty(&job->measures, events, profile->totals));
 	if (is_folded)
 		TRY(settle_for_one(job));
-	TRY(profile_name_frames(profile));
 	TRY((is_folded ? folded_build_table : pprof_build_table)(&table, profile, &job->measures));
-	if (!table.rows.count)
-		return nothing_to_export(input);
+	if (!table.rows.count) {
+		TRY(input_finish(input));
+		return error_create("no sample of %s matches", input->recording->source.name);
+	}
 	TRY(is_folded ? folded_write(&table, profile, job->fd)
 		      : pprof_write(&table, profile, &job->measures, job->fd));
 	return name_quality_report(profile, false, input->notices);
@@ -184,7 +169,7 @@ static struct error *write_stacks(struct job *job)
 static void emit_with_name(void *context, const char *line)
 {
 	const struct job *job = context;
-	const char *name = job->input.recording->source.name;
+	const char *name = job->input_settings.path;
 
 	if (strstr(line, name))
 		notice(&terminal_notices, "%s", line);
@@ -204,9 +189,9 @@ static struct error *export_recording(const struct export_settings *settings, co
 			   .fd = fd };
 
 	job.input_settings.path = path;
-	TRY(input_open(&job.input));
-	if (job.input.notices && settings->paths.count > 1)
+	if (settings->paths.count > 1 && !settings->input.quiet)
 		job.input.notices = &job.notices;
+	TRY(input_open(&job.input));
 	TRY(error_add_context(
 		measures_choose(&job.measures, &job.input.recording->events, &settings->events),
 		"%s", job.input.recording->source.name));
@@ -225,12 +210,8 @@ static struct error *list_paths(struct export_settings *settings, const struct i
 {
 	if (settings->input.path || !call->argc)
 		TRY(vector_push(&settings->paths, settings->input.path));
-	for (int i = 0; i < call->argc; i++) {
-		if (call->argv[i][0] == '-' && call->argv[i][1])
-			return error_set_hint(error_create("%s follows a recording", call->argv[i]),
-					      "put the options first");
+	for (int i = 0; i < call->argc; i++)
 		TRY(vector_push(&settings->paths, call->argv[i]));
-	}
 	return NULL;
 }
 
@@ -267,7 +248,7 @@ static struct error *run(struct invocation *call)
 	struct export_settings settings = { .output = "-", .max_stack = UINT32_MAX };
 	AUTO_DESTINATION output = { 0 };
 
-	TRY(options_parse(call, &settings));
+	TRY(options_parse_mixed(call, &settings));
 	TRY(list_paths(&settings, call));
 	TRY(check_format(&settings));
 	TRY(open_output(&settings, &output));

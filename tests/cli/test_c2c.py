@@ -46,7 +46,7 @@ class LikePerf(TestCase):
         return ours, theirs
 
     def test_the_whole_report_of_random_accesses(self):
-        rng, machine = random.Random(6), Machine()
+        rng, machine = random.Random(4), Machine()
         for line in range(4):
             for _ in range(150 * 3**line):
                 thread = rng.randrange(4)

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from support import pprof
+from support import planted, pprof
 from support.harness import TestCase, brisk, corpus, perf, run, scenarios, tool
 from support.perfdata import CONTEXT_KERNEL, CONTEXT_USER, Event, Recording
 
@@ -169,6 +169,18 @@ class Events(TestCase):
         self.assertEqual([name for name, _ in as_pprof().columns[1::2]],
                          ["cycles", "cpu_core/instructions/"])
 
+    def test_spe_operations_are_samples(self):
+        operations = planted.record()
+        slow = [each for each in operations if each.instruction.line == planted.line_of("slow load")
+                and each.instruction.kind == planted.spe.LOAD]
+        self.assertEqual(totals("-e", "instructions"), [len(operations)] * 3)
+        self.assertEqual([(int(line["addr"], 16), line["weight"], line["mem_level"])
+                          for line in jsonl("--itrace=M", "-S", "chase")],
+                         [(each.values["address"], each.values["latency"], "RAM hit")
+                          for each in slow])
+        self.assertEqual({line["variable"] for line in jsonl("-e", "memory", "-S", "produce")},
+                         {"counters"})
+
     def test_an_event_without_samples_is_passed_over(self):
         recording = Recording(Event("dummy", FIELDS, config=9), Event("faults", FIELDS, id=2))
         recording.sample(1, 1, 1, event=1, period=7)
@@ -269,7 +281,7 @@ class Files(TestCase):
         late.lost(1, 1)
         late.write("b.data")
         self.assertEqual([(line["recording"], line["time"] // 10**9)
-                          for line in jsonl("--time", "0%-40%", "-i", "a.data", "b.data")],
+                          for line in jsonl("-i", "a.data", "b.data", "--time", "0%-40%")],
                          [("a.data", 1), ("a.data", 2), ("b.data", 50)])
         self.assertIn("b.data: 1 samples", export("jsonl", "a.data", "b.data").stderr)
 
@@ -304,7 +316,6 @@ class Files(TestCase):
         empty.write("empty.data")
         for arguments, part in (("", "add --format"), ("--format svg", "folded, pprof or jsonl"),
                                 ("--format pprof perf.data perf.data", "takes one recording"),
-                                ("--format jsonl perf.data -o x", "put the options first"),
                                 ("--format jsonl -o perf.data", "is a recording"),
                                 ("--format jsonl -o x.gz", "pipe the output"),
                                 ("--format jsonl -o no/x", "No such file"),
