@@ -46,13 +46,15 @@ class LikePerf(TestCase):
         return ours, theirs
 
     def test_the_whole_report_of_random_accesses(self):
-        rng, machine = random.Random(4), Machine()
+        rng, machine = random.Random(6), Machine()
         for line in range(4):
             for _ in range(150 * 3**line):
-                thread = rng.randrange(4)
-                machine.access(64 * line + 8 * rng.randrange(3), rng.choice(SOURCES), tid=thread,
-                               code=16 * rng.randrange(2), cpu=2 * thread + rng.randrange(2),
-                               weight=4 * rng.randrange(20, 90))
+                thread, offset = rng.randrange(4), 64 * line + 8 * rng.randrange(3)
+                word = rng.choice(SOURCES)
+                # Equal within a cell, since perf rounds a mean that ends in .5 either way.
+                weight = offset + (word & HITM and 300) + (word & PEER and 200) + 10
+                machine.access(offset, word, tid=thread, code=16 * rng.randrange(2), weight=weight,
+                               cpu=2 * thread + rng.randrange(2))
         for count, word in enumerate(WITHOUT_A_COLUMN, 1):
             machine.access(4096, word, count=count)
         for word in (PLAIN_LOAD, PLAIN_STORE):
@@ -64,9 +66,12 @@ class LikePerf(TestCase):
             with self.subTest(arguments):
                 self.assertLikePerf(*arguments.split())
 
-    def test_the_columns_of_the_table_of_lines_are_where_perf_has_them(self):
+    def test_mean_cycles_and_the_places_of_the_columns(self):
         machine = Machine()
-        machine.access(0, LOCAL_HITM)
+        for word, weights in ((LOCAL_HITM, (10, 10, 70)), (REMOTE_HITM, (200, 500)),
+                              (PLAIN_LOAD, (4, 5, 5))):
+            for weight in weights:
+                machine.access(0, word, weight=weight)
         machine.write()
         ours, theirs = (text[text.index("Line Table"):text.index("Pareto")].splitlines()
                         for text in self.assertLikePerf())
@@ -261,13 +266,16 @@ class Verdict(TestCase):
         text = report("-c", "tid,iaddr")
         self.assertEqual(lines(text)[0], (symbols["counters"], "false sharing: counters in "
                                           "planted; 2 threads of 100:planted"))
-        self.assertEqual({(row[8], row[-2], row[-1]) for row in rows(text)},
+        self.assertEqual({(row[8], row[-3], row[-2]) for row in rows(text)},
                          {("101:produce", f"planted.c:{planted.line_of('producer')}",
                            "counters+0x0"),
                           ("102:consume", f"planted.c:{planted.line_of('consumer')}",
                            "counters+0x8")})
         peers = sum(each.values.get("source") == planted.spe.FROM_PEER_CORE for each in operations)
         self.assertEqual(figures(text)["Load HIT Local Peer"], str(peers))
+        theirs = perf("c2c", "report", "--stdio", "-c", "tid,iaddr").stdout
+        self.assertEqual(sorted(row[:15] for row in rows(text)),
+                         sorted(row[:15] for row in rows(theirs)))
 
 
 class Mistakes(TestCase):

@@ -117,13 +117,15 @@ class Stacks(TestCase):
         self.assertEqual(profile.mappings[0].path, str(path))
         self.assertIn(f"Build ID: {profile.mappings[0].build_id}\n",
                       run(tool("readelf"), "-n", path).stdout)
-        leaf = next(s.stack[0] for s in profile.samples if len(s.stack[0].lines) == 2)
+        leaf = next(sample.stack[0] for sample in profile.samples
+                    if [name for name, _, _ in sample.stack[0].lines] == ["mix", "spin"])
         offset = leaf.address - leaf.mapping.start + leaf.mapping.offset
         expected = run(tool("addr2line"), "-fie", path, hex(offset)).stdout
         expected = re.findall(r"(.*)\n(.*):(\d+)", expected)
         self.assertEqual([(name, file, str(line)) for name, file, line in leaf.lines], expected)
         stack = next(line["stack"] for line in jsonl("--full-source-path")
-                     if line["stack"][0]["offset"] == hex(offset))
+                     if [line["stack"][0][key] for key in ("module", "offset")]
+                     == ["scenarios", hex(offset)])
         self.assertEqual([(f["function"], f["file"], str(f["line"])) for f in stack[:2]], expected)
         self.assertEqual([frame["inlined"] for frame in stack[:2]], [True, False])
 

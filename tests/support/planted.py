@@ -120,6 +120,7 @@ def record(count=6000, path="perf.data"):
             for name in ("add_up", *FUNCTIONS.values())}
     rng, recording = random.Random(1), spe.Recording((spe.NEOVERSE_V2,) * CPUS)
     recording.features[3] = recording.string(platform.node())
+    recording.features[14] = recording.pack("IIQQ", 1, 0, 100, 10) + recording.string("0-3")
     recording.comm(100, "planted", 1)
     map_program(recording, 100, binary)
     for (pid, tid), name in FUNCTIONS.items():
