@@ -86,6 +86,7 @@ FALLIBLE command_print_help(const struct command *command);
 /* Each in the file of its name. */
 extern const struct command annotate_command;
 extern const struct command archive_command;
+extern const struct command branches_command;
 extern const struct command buildid_cache_command;
 extern const struct command buildid_list_command;
 extern const struct command c2c_command;
@@ -97,6 +98,7 @@ extern const struct command export_command;
 extern const struct command flame_command;
 extern const struct command list_command;
 extern const struct command mem_command;
+extern const struct command mem_report_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command record_command;

@@ -74,6 +74,8 @@ const struct option_spec sample_options[] = {
 		    "leave inlined calls out of stacks; --inline is the default"),
 	OPTION_FLAG(0, "full-source-path", full_source_paths,
 		    "show source files with their folders"),
+	OPTION_FLAG(0, "stitch-lbr", stitches_lbr,
+		    "deepen LBR call stacks with calls from earlier samples, which is a guess"),
 	{ .name = "itrace",
 	  .value = "[LETTERS]",
 	  .set = set_itrace,
@@ -224,6 +226,28 @@ static struct error *prepare_filter(struct input *input)
 				 "--time");
 }
 
+static struct error *check_stitching(const struct input *input)
+{
+	const struct recording *recording = input->recording;
+
+	vector_for_each(event, &recording->events) {
+		const struct attr *attr = &(*event)->attr;
+
+		if (!attr_has_lbr_call_stacks(attr))
+			continue;
+		if (!(attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) ||
+		    !features_branch_depth(&recording->features))
+			return error_set_hint(error_create("--stitch-lbr: %s does not say where in "
+							   "the LBR its calls lay",
+							   recording->source.name),
+					      "that takes a recording from Linux 5.7 or later");
+		return NULL;
+	}
+	return error_set_hint(
+		error_create("--stitch-lbr: %s has no LBR call stacks", recording->source.name),
+		"record with --call-graph lbr");
+}
+
 struct error *input_open(struct input *input)
 {
 	struct input_settings *settings = input->settings;
@@ -239,6 +263,8 @@ struct error *input_open(struct input *input)
 	TRY(name_events(input));
 	TRY(prepare_trace(input));
 	TRY(prepare_filter(input));
+	if (settings->stitches_lbr)
+		TRY(check_stitching(input));
 	settings->names.hostname = features->hostname;
 	settings->names.os_release = features->os_release;
 	settings->names.arch = features->arch;
@@ -281,6 +307,7 @@ static struct error *run_pipeline(struct input *input, const struct consumer *co
 	const struct pipeline_options options = {
 		.workers = input->workers,
 		.progress = !input->settings->quiet && !is_visible ? terminal_show_progress : NULL,
+		.stitches_lbr = input->settings->stitches_lbr,
 		.spe = input->has_spe && wants_trace ? &input->spe : NULL,
 	};
 	struct error *error = pipeline_run(&input->recording->source, &input->machine, consumer,

@@ -19,7 +19,7 @@ struct input_settings {
 	bool force, quiet;
 	uint32_t jobs; /* 0 for all cores */
 	struct object_options names;
-	bool no_inlines, full_source_paths;
+	bool no_inlines, full_source_paths, stitches_lbr;
 	struct filter filter;
 	const char *times;
 	struct itrace_setting itrace;

@@ -13,7 +13,8 @@ static const struct option_spec options[] = {
 
 static struct error *run(struct invocation *call)
 {
-	static const struct command *const subcommands[] = { &mem_record_command, NULL };
+	static const struct command *const subcommands[] = { &mem_record_command,
+							     &mem_report_command, NULL };
 
 	return subcommand_run(call, subcommands);
 }
@@ -23,6 +24,7 @@ const struct command mem_command = {
 	.summary = "Sample loads and stores, and show which are slow and why",
 	.operands = "record|report [OPTIONS]",
 	.examples = "brisk mem record -- ./program\n"
+		    "brisk mem report -s mem,sym\n"
 		    "brisk mem record --help\n",
 	.options = options,
 	.run = run,

@@ -16,7 +16,7 @@ static void settings_deinit(struct mem_settings *settings)
 	record_settings_deinit(&settings->record);
 }
 
-static struct error *set_operations(void *field, const char *value)
+struct error *option_set_operations(void *field, const char *value)
 {
 	enum memory_operations *operations = field;
 
@@ -61,7 +61,7 @@ static struct error *set_latency(void *field, const char *value)
 	       "leave out faster loads (default: 30, but none with IBS)")
 
 static const struct option_spec mem_options[] = {
-	OPTION('t', "type", "KINDS", set_operations, choice.operations,
+	OPTION('t', "type", "KINDS", option_set_operations, choice.operations,
 	       "sample load, store or load,store (the default)"),
 	OPTION_EVENTS,
 	OPTION_LATENCY(0),

@@ -1,26 +1,15 @@
-#include "views/report.h"
+#include "cli/report.h"
 
-#include "cli/annotate_options.h"
-#include "cli/browse.h"
-#include "cli/pager.h"
 #include "cli/profile_input.h"
 #include "cli/report_options.h"
 #include "cli/terminal.h"
+#include "views/block_cycles.h"
+#include "views/branch_census.h"
 #include "views/name_quality.h"
 
 #define DEFAULT_TIME_QUANTUM (100 * NS_PER_MS)
 
 #define SETTINGS report_settings
-struct report_settings {
-	struct input_settings input;
-	struct report_options view;
-	struct column_request columns;
-	struct profile_query query;
-	struct annotation_settings annotation;
-	enum interface interface;
-	enum colour_wish colour;
-	bool dump, stats, no_branch_stack;
-};
 
 static struct error *set_graph(void *field, const char *value)
 {
@@ -40,7 +29,7 @@ static struct error *set_time_quantum(void *field, const char *value)
 	return *(uint64_t *)field ? NULL : error_create("it must be more than 0");
 }
 
-static const struct option_spec options[] = {
+const struct option_spec report_shared_options[] = {
 	OPTION_INCLUDE(interface_options, interface),
 	OPTION('s', "sort", "KEYS", option_set_string, columns.sort,
 	       "group by these (default: comm,dso,sym): comm, pid, tid, tgid, cpu, time, dso, sym, "
@@ -60,25 +49,19 @@ static const struct option_spec options[] = {
 	  .help = "words between commas: graph, fractal, flat, folded or none; a threshold in "
 		  "percent "
 		  "(0.5) and then a limit of branches; caller or callee; function, address or "
-		  "srcline; percent, period or "
-		  "count" },
+		  "srcline; percent, period or count; branch, for the last branches before the "
+		  "callers" },
 	OPTION('G', "inverted", NULL, set_inverted, view.graph.order, "the same as -g caller"),
 	OPTION(0, "max-stack", "N", option_set_u32, query.max_stack,
 	       "use at most N frames of a stack"),
 	OPTION_FLAG('U', "hide-unresolved", view.hide_unresolved,
 		    "leave out rows without a symbol"),
-	OPTION('t', "field-separator", "TEXT", option_set_separator, view.separator,
-	       "put this between the columns"),
+
 	OPTION(0, "time-quantum", "TIME", set_time_quantum, query.time_quantum,
 	       "the step of --sort time (default: 100ms)"),
 	OPTION_FLAG(0, "ns", view.nanoseconds, "show times in nanoseconds"),
 	OPTION_FLAG('q', "quiet", input.quiet, "print the rows alone, and no notices"),
-	OPTION_FLAG(0, "stats", stats, "count the records of each type instead"),
-	OPTION_FLAG('D', "dump-raw-trace", dump, "dump every record instead, with its bytes"),
-	{ .name = "no-branch-stack",
-	  .set = option_set_flag,
-	  .offset = offsetof(struct SETTINGS, no_branch_stack),
-	  .help = "group by the sampled address, and do not remark on branch stacks" },
+	OPTION_INCLUDE(mode_options, mode),
 	OPTION_INCLUDE(colour_options, colour),
 	OPTION_INCLUDE(annotation_options, annotation),
 	OPTION_IMPLIED(0, "skip-empty", NULL,
@@ -89,11 +72,34 @@ static const struct option_spec options[] = {
 	OPTIONS_END,
 };
 
+static const struct option_spec options[] = {
+	{ .include = report_shared_options },
+	OPTION('t', "field-separator", "TEXT", option_set_separator, view.separator,
+	       "put this between the columns"),
+	OPTION_FLAG(0, "stats", stats, "count the records of each type instead"),
+	OPTION_FLAG('D', "dump-raw-trace", dump, "dump every record instead, with its bytes"),
+	OPTIONS_END,
+};
+
+struct report_settings report_settings_make(void)
+{
+	return (struct report_settings){
+		.view = { .children = true, .graph.threshold = DEFAULT_THRESHOLD },
+		.query = { .time_quantum = DEFAULT_TIME_QUANTUM, .max_stack = UINT32_MAX },
+	};
+}
+
+void report_settings_deinit(struct report_settings *settings)
+{
+	filter_deinit(&settings->input.filter);
+}
+
 static struct error *plan(struct report_settings *settings, const struct input *input)
 {
 	struct report_options *view = &settings->view;
 
-	if (!input_has(input, PERF_SAMPLE_CALLCHAIN)) {
+	TRY(report_choose_mode(&settings->mode, input, &settings->columns, view));
+	if (!input_has(input, PERF_SAMPLE_CALLCHAIN) && !view->graph.has_history) {
 		if (view->graph.was_asked_for && view->graph.form != GRAPH_NONE)
 			return error_set_hint(
 				error_create("-g: %s has no stacks", input->recording->source.name),
@@ -109,7 +115,9 @@ static struct error *plan(struct report_settings *settings, const struct input *
 	view->quiet = settings->input.quiet;
 	view->workers = input->workers;
 	view->notices = input->notices;
-	settings->query.needs = report_needs(view);
+	settings->query.needs = settings->mode.total_cycles
+					? NEEDS_BRANCH_ROWS | NEEDS_HOPS | NEEDS_LINES
+					: report_needs(view);
 	if (settings->query.needs & NEEDS_CPU && !input_has(input, PERF_SAMPLE_CPU))
 		notice(input->notices,
 		       "the samples do not say which CPU they ran on; record with --sample-cpu");
@@ -125,17 +133,23 @@ static struct error *print_report(struct report_settings *settings, struct input
 	TRY(plan(settings, input));
 	TRY(input_read_profile(input, &settings->query, &profile));
 
+	const uint64_t lost = tally_lost(&input->tally);
+
 	if (!settings->input.show_header && !settings->input.quiet)
 		text_add(&out, "# To display the perf.data header info, please use "
 			       "--header/--header-only options.\n#\n");
 	settings->view.colour = output_has_colour(settings->colour);
+	if (settings->mode.total_cycles) {
+		report_add_lost_samples(&out, &settings->view, lost);
+		TRY(block_cycles_add_text(&out, &settings->view, profile, events));
+	} else {
+		TRY(pager_print(&out));
+		TRY(unless_pager_quit(
+			report_print(&settings->view, profile, events, lost, STDOUT_FILENO)));
+	}
+	if (!settings->input.quiet)
+		branch_census_add_text(&out, &profile->census);
 	TRY(pager_print(&out));
-	TRY(unless_pager_quit(report_print(&settings->view, profile, events,
-					   tally_lost(&input->tally), STDOUT_FILENO)));
-
-	if (input_has(input, PERF_SAMPLE_BRANCH_STACK) && !settings->no_branch_stack)
-		notice(input->notices,
-		       "the rows are of sampled addresses; brisk does not use the branch stacks");
 	TRY(name_quality_report(profile, false, input->notices));
 	return input_finish(input);
 }
@@ -161,32 +175,37 @@ static const char *text_flag(const struct report_settings *settings)
 		return settings->dump ? "-D" : "--stats";
 	if (settings->input.show_header || settings->input.only_header)
 		return "--header";
-	return settings->view.separator ? "-t" : NULL;
+	if (settings->mode.total_cycles)
+		return "--total-cycles";
+	return settings->view.separator ? "--field-separator" : NULL;
+}
+
+struct error *report_run(struct report_settings *settings)
+{
+	CLEANUP(notebook_deinit) struct notebook notebook;
+	AUTO_INPUT input = { .settings = &settings->input };
+
+	notebook_init(&notebook, &terminal_notices);
+	TRY(annotation_settings_check(&settings->annotation));
+	TRY(interface_choose(&settings->interface, text_flag(settings)));
+	input.notices = settings->input.quiet ? NULL : &notebook.notices;
+	TRY(input_open(&input));
+	TRY(input_print_header(&input));
+	if (settings->input.only_header)
+		return NULL;
+	if (settings->dump || settings->stats)
+		return input_dump(&input, settings->dump);
+	if (settings->interface == INTERFACE_BROWSER)
+		return browse_report(settings, &input, &notebook);
+	return print_report(settings, &input);
 }
 
 static struct error *run(struct invocation *call)
 {
-	struct report_settings settings = {
-		.view = { .children = true, .graph.threshold = DEFAULT_THRESHOLD },
-		.query = { .time_quantum = DEFAULT_TIME_QUANTUM, .max_stack = UINT32_MAX },
-	};
-	CLEANUP(notebook_deinit) struct notebook notebook;
-	AUTO_INPUT input = { .settings = &settings.input };
+	CLEANUP(report_settings_deinit) struct report_settings settings = report_settings_make();
 
-	notebook_init(&notebook, &terminal_notices);
 	TRY(options_parse(call, &settings));
-	TRY(annotation_settings_check(&settings.annotation));
-	TRY(interface_choose(&settings.interface, text_flag(&settings)));
-	input.notices = settings.input.quiet ? NULL : &notebook.notices;
-	TRY(input_open(&input));
-	TRY(input_print_header(&input));
-	if (settings.input.only_header)
-		return NULL;
-	if (settings.dump || settings.stats)
-		return input_dump(&input, settings.dump);
-	if (settings.interface == INTERFACE_BROWSER)
-		return browse_report(&settings, &input, &notebook);
-	return print_report(&settings, &input);
+	return report_run(&settings);
 }
 
 const struct command report_command = {
@@ -195,14 +214,9 @@ const struct command report_command = {
 	.examples = "brisk report\n"
 		    "brisk report --no-children -g callee --percent-limit 1\n"
 		    "brisk report -s tid,sym -n -g none --time 50%-100%\n"
+		    "brisk report -b -s symbol_from,symbol_to,mispredict\n"
 		    "brisk report --header-only -i other.data\n",
 	.options = options,
-	.lacking = "-b --branch-stack -m --modules -p --parent -T --threads -v --verbose -x "
-		   "--exclude-other --addr2line --addr2line-style --branch-history "
-		   "--disable-order --group-sort-idx --gtk --ignore-callees --ignore-vmlinux "
-		   "--latency --mem-mode --mmaps --no-skip-empty --parallelism --pretty "
-		   "--raw-trace --samples --show-on-off-events --show-ref-call-graph "
-		   "--socket-filter --stitch-lbr --switch-off --switch-on --symbol-filter "
-		   "--tasks --total-cycles --unwind-style",
+	.lacking = "-x --exclude-other " REPORT_LACKING " -p -T",
 	.run = run,
 };

@@ -135,7 +135,7 @@ const struct command script_command = {
 		"--guestkallsyms --guestmodules --guestmount --guestvmlinux --insn-trace "
 		"--list-dlfilters --max-blocks --no-merge-callchains --per-event-dump "
 		"--reltime "
-		"--show-kernel-path --show-on-off-events --show-text-poke-events --stitch-lbr "
+		"--show-kernel-path --show-on-off-events --show-text-poke-events "
 		"--stop-bt "
 		"--switch-off --switch-on --unwind-style --xed",
 	.run = run,

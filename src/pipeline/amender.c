@@ -52,10 +52,24 @@ static struct error *split_by_counter(struct amender *amender, const struct samp
 	return NULL;
 }
 
+static struct error *stitch(struct stitcher *stitcher, const struct sample *sample,
+			    struct batch *batch)
+{
+	TRY(stitcher_add(stitcher, sample->id.tid, &sample->details->branches));
+	vector_last(&batch->entries)->older_calls = (uint16_t)stitcher->older.count;
+	text_add_bytes(&batch->bytes, stitcher->older.items,
+		       stitcher->older.count * sizeof(uint64_t));
+	return text_status(&batch->bytes);
+}
+
 static struct error *emit_sample(struct amender *amender, const struct item *item,
 				 const struct record *deferred, struct batch *batch)
 {
 	const struct attr *attr = &item->event->attr;
+	const bool reads_counters =
+		attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID;
+	const bool stitches =
+		amender->stitcher.depth && attr_has_lbr_call_stacks(attr) && !deferred;
 	struct sample_details details;
 	struct sample sample;
 	struct entry *entry;
@@ -66,10 +80,12 @@ static struct error *emit_sample(struct amender *amender, const struct item *ite
 		text_add_bytes(&batch->bytes, deferred->bytes, deferred->size);
 		TRY(text_status(&batch->bytes));
 	}
-	if (attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID &&
-	    sample_decode(&item->record, item->event, &sample, &details))
-		return split_by_counter(amender, &sample, batch);
-	return NULL;
+	if (!(reads_counters || stitches) ||
+	    !sample_decode(&item->record, item->event, &sample, &details))
+		return NULL;
+	if (stitches)
+		TRY(stitch(&amender->stitcher, &sample, batch));
+	return reads_counters ? split_by_counter(amender, &sample, batch) : NULL;
 }
 
 static struct waiting_thread *find_thread(const struct amender *amender, uint32_t tid)
@@ -176,4 +192,5 @@ void amender_deinit(struct amender *amender)
 	vector_deinit(&amender->readings);
 	index_deinit(&amender->threads_by_tid);
 	index_deinit(&amender->readings_by_id);
+	stitcher_deinit(&amender->stitcher);
 }

@@ -1,12 +1,14 @@
 /*
  * Completes the samples that cannot be understood alone. One that reads counters stands for a
  * sample of each, weighing what that counter grew by since its last reading. One whose user
- * stack was deferred waits for the record that brings the stack.
+ * stack was deferred waits for the record that brings the stack. An LBR call stack may borrow from
+ * the one before.
  */
 #pragma once
 
 #include "base/index.h"
 #include "pipeline/batch.h"
+#include "pipeline/stitcher.h"
 
 struct last_reading {
 	uint64_t id;
@@ -30,6 +32,7 @@ struct amender {
 	struct index readings_by_id;
 	VECTOR(struct waiting_thread) threads;
 	struct index threads_by_tid;
+	struct stitcher stitcher; /* of no depth, unless it is wanted */
 };
 
 bool amender_is_needed(const struct events *events);

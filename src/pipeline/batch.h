@@ -34,7 +34,8 @@ struct entry {
 	uint64_t id;
 	/* The RECORD_CALLCHAIN_DEFERRED that completes a sample follows it in the bytes. */
 	bool has_deferred_chain;
-	bool is_traced; /* the bytes are a struct traced, and nothing else here is set */
+	uint16_t older_calls; /* so many addresses, borrowed for an LBR call stack, follow */
+	bool is_traced;	      /* the bytes are a struct traced, and nothing else here is set */
 };
 
 /* Either one run as it is, or records merged from many. */

@@ -80,8 +80,9 @@ static struct error *finish_batch(void *context, uint32_t worker)
 static void *run(void *context)
 {
 	struct live_unwinder *unwinder = context;
-	const struct pipeline_options options = { 1 + threads_available() / CPUS_PER_WORKER, 0,
-						  NULL, NULL };
+	const struct pipeline_options options = { .workers =
+							  1 + threads_available() / CPUS_PER_WORKER,
+						  .batch_size = 0 };
 	const struct consumer consumer = { .context = unwinder,
 					   .is_ordered = true,
 					   .wants_raw_samples = true,

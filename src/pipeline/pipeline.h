@@ -50,7 +50,9 @@ struct pipeline_options {
 	uint32_t workers;
 	size_t batch_size; /* in bytes of records; 0 for the default */
 	void (*progress)(uint64_t done, uint64_t total); /* optional */
+
 	const struct spe_synthesis *spe; /* how to decode the trace; null to skip it */
+	bool stitches_lbr;
 };
 
 struct trace_tally {

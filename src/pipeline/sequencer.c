@@ -37,7 +37,10 @@ void sequencer_init(struct sequencer *sequencer, struct source *source,
 		    const struct consumer *consumer, const struct pipeline_options *options,
 		    struct tally *tally)
 {
-	const bool amends = !consumer->wants_raw_samples && amender_is_needed(source->events);
+	const uint32_t lbr_depth =
+		options->stitches_lbr ? features_branch_depth(source->features) : 0;
+	const bool amends =
+		!consumer->wants_raw_samples && (lbr_depth || amender_is_needed(source->events));
 	const bool has_times = source->events->items[0]->attr.sample_id_all &&
 			       source->events->sample_types & PERF_SAMPLE_TIME;
 
@@ -49,7 +52,7 @@ void sequencer_init(struct sequencer *sequencer, struct source *source,
 		.batch_size = options->batch_size ? options->batch_size : DEFAULT_BATCH_SIZE,
 		.merges = consumer->is_ordered || amends,
 		.amends = amends,
-		.amender = { .events = source->events },
+		.amender = { .events = source->events, .stitcher.depth = lbr_depth },
 		.traces = { options->spe, has_times, SPE_CLOCK_OF_TICKS },
 		.samples_traces = options->spe && !consumer->wants_raw_samples,
 	};

@@ -75,6 +75,9 @@ static inline struct error *deliver(struct worker *worker, const struct item *it
 		sample.period = entry->period;
 		sample.id.id = entry->id;
 	}
+	if (entry && entry->older_calls)
+		details.older_calls = (struct words){ item->record.bytes + item->record.size,
+						      entry->older_calls, false };
 	if (entry && entry->has_deferred_chain)
 		TRY(join_deferred_chain(worker, item, &sample));
 	if (consumer->wants_stacks && owner->attr.sample_type & PERF_SAMPLE_CALLCHAIN)

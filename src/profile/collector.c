@@ -108,7 +108,8 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 	const struct machine *machine = profile->machine;
 	const struct cost cost = cost_of(query->needs, item->event, sample);
 
-	if (!cost.samples || !filter_window_holds(query->filter, &sample->id))
+	if (!cost.samples || !filter_window_holds(query->filter, &sample->id) ||
+	    !filter_accepts_operation(query->filter, sample))
 		return NULL;
 	cost_add(&collector->totals[item->event->index], cost);
 

@@ -14,6 +14,7 @@ struct filter {
 	struct time_ranges times;
 	struct id_set cpus, pids, tids;
 	struct strings comms, dsos, symbols;
+	uint8_t operations; /* PERF_MEM_OP_ flags */
 };
 
 /* Adds from "a,b,file://list.txt", where the file has a name on each line. */
@@ -25,6 +26,14 @@ static inline bool filter_window_holds(const struct filter *filter, const struct
 {
 	return time_ranges_contain(&filter->times, id->time) &&
 	       (!filter->cpus.count || id_set_contains(&filter->cpus, id->cpu));
+}
+
+/* Nor does an access of another kind. */
+static inline bool filter_accepts_operation(const struct filter *filter,
+					    const struct sample *sample)
+{
+	return !filter->operations ||
+	       sample->details->data_source >> PERF_MEM_OP_SHIFT & filter->operations;
 }
 
 static inline bool filter_has_threads(const struct filter *filter)

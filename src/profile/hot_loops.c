@@ -131,6 +131,8 @@ static void add_up_sites(const struct flow *flow, struct loop *loop)
 
 	for (size_t i = flow_first_site_from(flow, loop->head->at); i <= last; i++) {
 		loop->branches += flow->sites.items[i].recorded;
+		loop->runs += flow->sites.items[i].taken;
+		loop->timed += flow->sites.items[i].timed;
 		loop->cycles += flow->sites.items[i].cycles;
 	}
 	/* Each time that the latch is passed, the loop has been entered once. */

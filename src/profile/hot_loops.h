@@ -12,7 +12,8 @@
 struct loop {
 	const struct frame *head, *latch; /* the latch is the last jump back */
 	uint64_t repeats, entries;	  /* counted so that their ratio is fair */
-	uint64_t branches, cycles; /* of all within it, with inner loops but without callees */
+	/* The sums of its sites, with inner loops but without callees. */
+	uint64_t branches, runs, timed, cycles;
 };
 
 struct loops {

@@ -32,6 +32,7 @@ struct sample_details {
 	struct counter_values read;
 	struct bytes raw;
 	struct branch_stack branches;
+	struct words older_calls; /* below those of an LBR call stack, if it was stitched */
 	struct registers user_registers, interrupt_registers;
 	struct bytes user_stack;  /* as much of the copy as is valid */
 	size_t user_stack_offset; /* of the copy's size field, in the record */

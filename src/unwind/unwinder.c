@@ -122,19 +122,20 @@ static struct error *restore_leafs_caller(struct unwinder *unwinder, uint32_t sp
 static struct error *take_lbr_calls(struct unwinder *unwinder, struct sample *sample)
 {
 	const struct branch_stack *calls = &sample->details->branches;
-	const struct words chain = sample->callchain;
+	const struct words chain = sample->callchain, older = sample->details->older_calls;
 	const size_t leaf = find_user_part(chain) + 1;
 
 	if (leaf > chain.count || !calls->count)
 		return NULL;
-	TRY(begin_user_part(unwinder, chain, 1 + calls->count));
+	TRY(begin_user_part(unwinder, chain, 1 + calls->count + older.count));
 	TRY(vector_push(&unwinder->chain,
 			leaf < chain.count ? words_at(chain, leaf) : branch_stack_at(calls, 0).to));
 	for (size_t i = 0; i < calls->count; i++)
 		TRY(vector_push(&unwinder->chain, branch_stack_at(calls, i).from));
+	append(unwinder, older, 0, older.count);
 
 	sample->callchain = finished_chain(unwinder);
-	if (calls->count == unwinder->lbr_depth)
+	if (calls->count == unwinder->lbr_depth && !older.count)
 		sample->stack_end = STACK_LBR_FULL;
 	return NULL;
 }

@@ -138,6 +138,12 @@ static struct error *print_lines(const struct table *table, struct text *out, in
 	return NULL;
 }
 
+void report_add_lost_samples(struct text *out, const struct report_options *options, uint64_t lost)
+{
+	if (!options->quiet)
+		text_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", lost);
+}
+
 void report_add_sample_count(struct text *out, uint64_t samples)
 {
 	const char *unit = " KMG";
@@ -240,8 +246,7 @@ struct error *report_print(const struct report_options *asked, const struct prof
 	AUTO_TEXT out = { 0 };
 
 	hide_constant_columns(&out, &options);
-	if (!options.quiet)
-		text_printf(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", lost_samples);
+	report_add_lost_samples(&out, &options, lost_samples);
 	for (uint32_t first = 0, count; first < events->count; first += count) {
 		count = report_count_table_events(&options, events, first);
 		if (!report_has_samples(profile, first, count))

@@ -36,7 +36,8 @@ uint32_t report_count_table_events(const struct report_options *options,
 				   const struct events *events, uint32_t first);
 bool report_has_samples(const struct profile *profile, uint32_t first, uint32_t count);
 
-/* "# Samples: 3K" */
+/* Parts of the heading: "# Total Lost Samples: 0" and "# Samples: 3K". */
+void report_add_lost_samples(struct text *out, const struct report_options *options, uint64_t lost);
 void report_add_sample_count(struct text *out, uint64_t samples);
 
 struct table;
