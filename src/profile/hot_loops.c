@@ -1,152 +1,165 @@
 #include "profile/hot_loops.h"
 
-static const struct frame *frame_of(const struct flow *flow, uint32_t number)
+#include "profile/control_graph.h"
+
+/* Where no symbol ends a function, this keeps each search short. */
+#define WIDEST_NAMELESS_LOOP (64 * KIB)
+
+/* Now and then an LBR holds a branch twice, which looks like a loop that hardly ever repeats. */
+#define RAREST_REPEAT 100
+
+struct search {
+	const struct flow *flow;
+	struct control_graph graph;
+	/* By point: one more than the last head that reached it, and that had it in its body. */
+	uint32_t *reached_by, *held_by;
+	VECTOR(uint32_t) found;
+};
+
+static void search_deinit(struct search *search)
 {
-	return &flow->profile->frames.items[number];
+	control_graph_deinit(&search->graph);
+	free(search->reached_by);
+	free(search->held_by);
+	vector_deinit(&search->found);
 }
 
-static bool share_a_function(const struct frame *a, const struct frame *b)
+static bool may_be_in_loop(const struct search *search, uint32_t head, uint32_t point)
 {
-	return a->at.object == b->at.object && a->match.symbol == b->match.symbol;
-}
-
-/* Calls and returns go backward too. Without a type, it takes other evidence. */
-static bool is_back_edge(const struct flow *flow, const struct hop *hop)
-{
-	const struct branch branch = branch_decode(0, 0, hop->flags);
-
-	if (hop->to == NO_FRAME || branch.not_taken)
+	if (point == NO_POINT || point < head)
 		return false;
 
-	const struct frame *from = frame_of(flow, hop->from), *to = frame_of(flow, hop->to);
-	const struct branch_site *site = &flow->sites.items[flow_first_site_from(flow, from->at)];
+	const struct frame *first = search->graph.points.items[head],
+			   *frame = search->graph.points.items[point];
 
-	if (!share_a_function(from, to) || to->at.offset > from->at.offset)
-		return false;
-	if (branch.type != BRANCH_UNKNOWN)
-		return branch.type == BRANCH_CONDITIONAL || branch.type == BRANCH_UNCONDITIONAL;
-	return site->is_conditional || site->block_start == to ||
-	       (to->match.symbol && to->match.offset);
+	return frames_share_a_function(first, frame) &&
+	       (first->match.symbol || frame->at.offset - first->at.offset <= WIDEST_NAMELESS_LOOP);
 }
 
-/* The oldest branch of a stack has no run before it, so counting it would favour the repeats. */
-static uint64_t fair_count(const struct flow *flow, const struct hop *hop)
+static struct error *mark(struct search *search, uint32_t *marks, uint32_t head, uint32_t point)
 {
-	return !flow->has_runs || flow_run_start(flow, hop) ? hop->count : 0;
+	if (marks[point] == head + 1)
+		return NULL;
+	marks[point] = head + 1;
+	return vector_push(&search->found, point);
 }
 
-static int compare_loops(const void *first, const void *second)
+/* Leaves the body in `found`: what the head reaches, and what of that reaches the head. */
+static struct error *find_body(struct search *search, uint32_t head)
 {
-	const struct loop *a = first, *b = second;
-	const int by_head = location_compare(a->head->at, b->head->at);
+	search->found.count = 0;
+	TRY(mark(search, search->reached_by, head, head));
+	for (size_t i = 0; i < search->found.count; i++) {
+		const struct edge_span span =
+			control_edges_from(&search->graph, search->found.items[i]);
 
-	return by_head ? by_head : location_compare(a->latch->at, b->latch->at);
-}
-
-static struct error *list_loops(const struct flow *flow, struct loops *loops)
-{
-	size_t distinct = 0;
-
-	vector_for_each(hop, flow->hops)
-		if (is_back_edge(flow, hop))
-			TRY(vector_push(loops, (struct loop){ .head = frame_of(flow, hop->to),
-							      .latch = frame_of(flow, hop->from),
-							      .repeats = fair_count(flow, hop) }));
-	vector_sort(loops, compare_loops);
-	vector_for_each(edge, loops) {
-		struct loop *last = distinct ? &loops->items[distinct - 1] : NULL;
-
-		if (last && location_compare(last->head->at, edge->head->at) == 0) {
-			last->latch = edge->latch;
-			last->repeats += edge->repeats;
-		} else {
-			loops->items[distinct++] = *edge;
-		}
+		for (const struct control_edge *edge = span.first; edge != span.end; edge++)
+			if (may_be_in_loop(search, head, edge->to))
+				TRY(mark(search, search->reached_by, head, edge->to));
 	}
-	loops->count = distinct;
+	search->found.count = 0;
+	TRY(mark(search, search->held_by, head, head));
+	for (size_t i = 0; i < search->found.count; i++) {
+		const struct edge_span span =
+			control_edges_to(&search->graph, search->found.items[i]);
+
+		for (const struct control_edge *edge = span.first; edge != span.end; edge++)
+			if (edge->from != NO_POINT && search->reached_by[edge->from] == head + 1)
+				TRY(mark(search, search->held_by, head, edge->from));
+	}
 	return NULL;
 }
 
-static size_t first_loop_after(const struct loops *loops, struct location at)
+/* Without runs there is no graph to follow, and the body is all up to the latch. */
+static struct error *assume_body(struct search *search, uint32_t head, uint32_t latch)
 {
-	size_t low = 0, high = loops->count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (location_compare(loops->items[middle].head->at, at) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	search->found.count = 0;
+	for (uint32_t point = head; point <= latch; point++)
+		TRY(mark(search, search->held_by, head, point));
+	return NULL;
 }
 
-/* Code that moves forward enters the loops whose heads it passes, unless it passes their ends. */
-static void count_entries(struct loops *loops, struct location from, struct location to,
-			  bool is_jump, uint64_t count)
+static bool is_in_body(const struct search *search, uint32_t head, uint32_t point)
 {
-	for (size_t i = first_loop_after(loops, from); i < loops->count; i++) {
-		struct loop *loop = &loops->items[i];
-
-		if (location_compare(loop->head->at, to) > 0)
-			break;
-		if (!is_jump || to.offset <= loop->latch->at.offset)
-			loop->entries += count;
-	}
+	return point != NO_POINT && search->held_by[point] == head + 1;
 }
 
-static void count_entries_of_hop(const struct flow *flow, struct loops *loops,
-				 const struct hop *hop)
+static uint32_t find_latch(const struct search *search, uint32_t head, bool within_body)
 {
-	const struct frame *start = flow_run_start(flow, hop), *from = frame_of(flow, hop->from);
-	const uint8_t type = branch_decode(0, 0, hop->flags).type;
+	const struct edge_span span = control_edges_to(&search->graph, head);
+	uint32_t latch = NO_POINT;
 
-	if (!start)
+	for (const struct control_edge *edge = span.first; edge != span.end; edge++)
+		if (edge->closes_loop && may_be_in_loop(search, head, edge->from) &&
+		    (!within_body || is_in_body(search, head, edge->from)))
+			latch = latch == NO_POINT ? edge->from : MAX(latch, edge->from);
+	return latch;
+}
+
+static const struct branch_site *site_at(const struct flow *flow, const struct frame *frame)
+{
+	const size_t number = flow_first_site_from(flow, frame->at);
+
+	if (number == flow->sites.count ||
+	    location_compare(flow->sites.items[number].at->at, frame->at) != 0)
+		return NULL;
+	return &flow->sites.items[number];
+}
+
+static void add_point(const struct search *search, uint32_t head, uint32_t point, struct loop *loop)
+{
+	const struct branch_site *site = site_at(search->flow, search->graph.points.items[point]);
+	const struct edge_span span = control_edges_to(&search->graph, point);
+
+	for (const struct control_edge *edge = span.first; edge != span.end; edge++) {
+		if (point == head && (search->flow->has_runs || edge->closes_loop))
+			loop->turns += edge->count;
+		if (search->flow->has_runs && !is_in_body(search, head, edge->from))
+			loop->entries += edge->count;
+	}
+	if (!site)
 		return;
-	count_entries(loops, start->at, from->at, false, hop->count);
-	if (hop->to == NO_FRAME || is_back_edge(flow, hop))
-		return;
-
-	const struct frame *to = frame_of(flow, hop->to);
-	const bool is_call = type == BRANCH_CALL || type == BRANCH_INDIRECT_CALL ||
-			     (to->match.symbol && !to->match.offset);
-	const bool is_jump =
-		type == BRANCH_UNKNOWN
-			? to->match.symbol ||
-				  flow->sites.items[flow_first_site_from(flow, from->at)]
-					  .is_conditional
-			: type <= BRANCH_INDIRECT;
-
-	if (is_call)
-		count_entries(loops, (struct location){ to->at.object, to->at.offset - 1 }, to->at,
-			      true, hop->count);
-	else if (is_jump && share_a_function(from, to))
-		count_entries(loops, from->at, to->at, true, hop->count);
+	loop->branches += site->recorded;
+	loop->runs += site->taken;
+	loop->timed += site->timed;
+	loop->cycles += site->cycles;
 }
 
-static void add_up_sites(const struct flow *flow, struct loop *loop)
+static struct error *consider_head(struct search *search, uint32_t head, struct loops *loops)
 {
-	const size_t last = flow_first_site_from(flow, loop->latch->at);
+	const struct flow *flow = search->flow;
+	uint32_t latch = find_latch(search, head, false);
 
-	for (size_t i = flow_first_site_from(flow, loop->head->at); i <= last; i++) {
-		loop->branches += flow->sites.items[i].recorded;
-		loop->runs += flow->sites.items[i].taken;
-		loop->timed += flow->sites.items[i].timed;
-		loop->cycles += flow->sites.items[i].cycles;
+	if (latch == NO_POINT)
+		return NULL;
+	TRY(flow->has_runs ? find_body(search, head) : assume_body(search, head, latch));
+	latch = find_latch(search, head, true);
+	if (latch == NO_POINT)
+		return NULL;
+
+	struct loop loop = { .head = search->graph.points.items[head],
+			     .latch = search->graph.points.items[latch] };
+
+	vector_for_each(point, &search->found)
+		add_point(search, head, *point, &loop);
+	/* Each time that the latch is passed, the loop has been entered, and has made a last turn.
+	 */
+	if (flow->samples_single_branches) {
+		loop.entries = site_at(flow, loop.latch)->not_taken;
+		loop.turns += loop.entries;
 	}
-	/* Each time that the latch is passed, the loop has been entered once. */
-	if (flow->samples_single_branches)
-		loop->entries = flow->sites.items[last].not_taken;
+	return loop.turns > loop.entries + loop.entries / RAREST_REPEAT ? vector_push(loops, loop)
+									: NULL;
 }
 
 struct error *loops_find(const struct flow *flow, struct loops *loops)
 {
-	TRY(list_loops(flow, loops));
-	if (flow->has_runs)
-		vector_for_each(hop, flow->hops)
-			count_entries_of_hop(flow, loops, hop);
-	vector_for_each(loop, loops)
-		add_up_sites(flow, loop);
+	CLEANUP(search_deinit) struct search search = { .flow = flow };
+
+	TRY(control_graph_init(&search.graph, flow));
+	TRY(allocated(search.reached_by = calloc(search.graph.points.count + 1, sizeof(uint32_t))));
+	TRY(allocated(search.held_by = calloc(search.graph.points.count + 1, sizeof(uint32_t))));
+	for (uint32_t head = 0; head < search.graph.points.count; head++)
+		TRY(consider_head(&search, head, loops));
 	return NULL;
 }

@@ -163,20 +163,20 @@ static struct error *add_branches(struct text *out, const struct flow *flow,
 
 static void add_turns(struct text *out, const struct flow *flow, const struct loop *loop)
 {
-	const double turns = (double)(loop->repeats + loop->entries);
+	const double turns = (double)loop->turns;
 	const size_t start = out->length;
 
 	if (loop->entries)
 		text_printf(out, "%.1f", turns / (double)loop->entries);
-	else if (loop->repeats && (flow->has_runs || flow->samples_single_branches))
-		text_printf(out, ">%" PRIu64, loop->repeats);
+	else if (loop->turns && (flow->has_runs || flow->samples_single_branches))
+		text_printf(out, ">%" PRIu64, loop->turns);
 	else
 		text_add_char(out, '-');
 	text_pad_from(out, start, 11);
-	text_add_decimal(out, loop->repeats + loop->entries, 12);
+	text_add_decimal(out, loop->turns, 12);
 	if (!flow->cycles)
 		return;
-	if (flow->has_runs && loop->timed && loop->repeats)
+	if (flow->has_runs && loop->timed && loop->turns)
 		text_printf(out, "%13.1f",
 			    (double)loop->cycles / (double)loop->timed * (double)loop->runs /
 				    turns);
