@@ -84,6 +84,11 @@ static struct error *find_focused(struct flame_layout *layout, uint64_t *period)
 	return NULL;
 }
 
+static int cell_at(uint64_t period, uint64_t whole, int width)
+{
+	return (int)((__uint128_t)MIN(period, whole) * (unsigned)width / whole);
+}
+
 struct error *flame_layout_place(struct flame_layout *layout, int width)
 {
 	AUTO_VECTOR(uint64_t) starts = { 0 }; /* by box: the period to its left */
@@ -96,28 +101,29 @@ struct error *flame_layout_place(struct flame_layout *layout, int width)
 		&(struct call_tree_query){ .from_callers = !layout->is_inverted,
 					   .minimum_period = (whole - 1) / (uint64_t)width + 1 }));
 
-	const struct call_node *nodes = layout->tree.nodes.items;
-
 	layout->boxes.count = 0;
-	TRY(vector_push(&starts, 0));
-	TRY(vector_push(&layout->boxes, (struct box){ .cost = nodes->total, .width = width }));
-	for (uint32_t i = 1; i < layout->tree.nodes.count; i++) {
-		const struct call_node *node = &nodes[i];
-		const uint64_t start = i == nodes[node->parent].first_child
-					       ? starts.items[node->parent]
-					       : starts.items[i - 1] + node[-1].total.period;
-		const int left = (int)((__uint128_t)start * (unsigned)width / whole);
-		const int right =
-			(int)(((__uint128_t)start + node->total.period) * (unsigned)width / whole);
+	for (uint32_t i = 0; i < layout->tree.nodes.count; i++) {
+		const struct call_node *node = &layout->tree.nodes.items[i];
+		struct box box = { .function = node->function,
+				   .cost = node->total,
+				   .parent = node->parent };
+		uint64_t start = 0;
 
+		if (i) {
+			start = i == layout->tree.nodes.items[node->parent].first_child
+					? starts.items[node->parent]
+					: starts.items[i - 1] + node[-1].total.period;
+			box.hash = function_hash(node->function, layout->histogram->query.grain, 0);
+			box.depth = layout->boxes.items[node->parent].depth + 1;
+		}
+		box.x = cell_at(start, whole, width);
+		box.width =
+			i ? cell_at(add_saturating(start, node->total.period), whole, width) - box.x
+			  : width;
+		box.callees_end = cell_at(
+			add_saturating(start, node->total.period - node->own.period), whole, width);
 		TRY(vector_push(&starts, start));
-		TRY(vector_push(&layout->boxes,
-				(struct box){ node->function, node->total,
-					      function_hash(node->function,
-							    layout->histogram->query.grain, 0),
-					      node->parent,
-					      layout->boxes.items[node->parent].depth + 1, left,
-					      right - left }));
+		TRY(vector_push(&layout->boxes, box));
 	}
 	return NULL;
 }

@@ -84,6 +84,15 @@ static void draw_box(struct flame_screen *flame, const struct box *box, int y)
 	pen_repeat(&pen, style, screen_has_colours(pen.screen) ? " " : "_", pen_room(&pen));
 }
 
+/* The callees that are wide enough are then drawn over it. */
+static void draw_narrow_callees(struct screen *screen, const struct box *box, int y)
+{
+	struct pen pen = pen_on_line(screen, y);
+
+	pen.x = box->x;
+	pen_repeat(&pen, STYLE_FAINT, screen_glyph(screen, "·", "."), box->callees_end - box->x);
+}
+
 static double percent_of_all(const struct flame_screen *flame, uint64_t period)
 {
 	const uint64_t whole = flame->layout.total.period;
@@ -138,9 +147,15 @@ static struct error *draw(void *context)
 	const uint32_t lowest = MIN(depth + height / 2, vector_last(&flame->layout.boxes)->depth);
 
 	flame->first_depth = MIN(MAX(flame->first_depth, lowest - MIN(lowest, height - 1)), depth);
-	vector_for_each(box, &flame->layout.boxes)
-		if (box->depth - flame->first_depth < height)
-			draw_box(flame, box, area.top + (int)(box->depth - flame->first_depth));
+	vector_for_each(box, &flame->layout.boxes) {
+		const uint32_t line = box->depth - flame->first_depth;
+
+		if (line < height)
+			draw_box(flame, box, area.top + (int)line);
+		if (line + 1 < height)
+			draw_narrow_callees(flame->session->screen, box,
+					    area.top + (int)(line + 1));
+	}
 	return NULL;
 }
 

@@ -9,18 +9,22 @@ enum {
 	MOST_NOTICES = 50,
 };
 
+/* Figures, and lists in brackets or after a colon, change while the cause stays the same. */
 static void say_once(void *context, const char *line)
 {
 	struct live_quality *quality = context;
 	const size_t said = keys_count(&quality->said);
 	AUTO_TEXT words = { 0 };
 	uint32_t number;
+	int depth = 0;
 
 	if (said == MOST_NOTICES)
 		return;
-	for (const char *next = line; *next; next++)
-		if (!isdigit((unsigned char)*next))
+	for (const char *next = line; *next && !starts_with(next, ": "); next++) {
+		depth += (*next == '(') - (*next == ')');
+		if (!depth && !isdigit((unsigned char)*next))
 			text_add_char(&words, *next);
+	}
 
 	AUTO(error) *error =
 		keys_intern(&quality->said, text_string(&words), words.length, &number);

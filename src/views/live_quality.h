@@ -8,7 +8,7 @@
 /* Set the notices. */
 struct live_quality {
 	const struct notices *notices;
-	struct keys said; /* without their figures, which change */
+	struct keys said;
 };
 
 struct watch_critic live_quality_critic(struct live_quality *quality);
