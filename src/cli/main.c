@@ -7,11 +7,12 @@
 #include "object/store.h"
 
 static const struct command *const commands[] = {
-	&stat_command,		&record_command,   &report_command, &annotate_command,
-	&diff_command,		&compare_command,  &flame_command,  &script_command,
-	&export_command,	&branches_command, &mem_command,    &c2c_command,
-	&spe_command,		&list_command,	   &evlist_command, &buildid_list_command,
-	&buildid_cache_command, &archive_command,  &doctor_command, &version_command,
+	&stat_command,	       &record_command,	       &report_command,	  &top_command,
+	&annotate_command,     &diff_command,	       &compare_command,  &flame_command,
+	&script_command,       &export_command,	       &branches_command, &mem_command,
+	&c2c_command,	       &spe_command,	       &list_command,	  &evlist_command,
+	&buildid_list_command, &buildid_cache_command, &archive_command,  &doctor_command,
+	&version_command,
 };
 
 /* A name in both lists is a command of ours. */
