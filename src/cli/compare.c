@@ -141,10 +141,21 @@ static struct error *choose_event(struct compare *compare, const struct side_inp
 }
 
 /* Later runs would only repeat what was said of the first, unless they lost samples. */
-static bool has_news(const struct compare *compare, enum version version, const struct tally *tally)
+static struct error *read_run(struct compare *compare, enum version version,
+			      struct side_input *reader)
 {
-	return !comparison_runs(&compare->comparison, version) || tally_lost(tally) ||
-	       tally->records[RECORD_THROTTLE];
+	struct input *input = &reader->input;
+
+	TRY(side_input_open(reader, NEEDS_CALLCHAIN, &compare->terms));
+
+	const struct notices *notices = input->notices;
+
+	if (comparison_runs(&compare->comparison, version))
+		input->notices = NULL;
+	TRY(side_input_read(reader, &compare->terms));
+	if (tally_lost(&input->tally) || input->tally.records[RECORD_THROTTLE])
+		input->notices = notices;
+	return NULL;
 }
 
 static struct error *add_run(struct compare *compare, enum version version, const char *path,
@@ -155,8 +166,7 @@ static struct error *add_run(struct compare *compare, enum version version, cons
 	const bool is_first = !compare->terms.kinds.count;
 
 	reader.settings.path = path;
-	TRY(side_input_open(&reader, NEEDS_CALLCHAIN, &compare->terms));
-	TRY(side_input_read(&reader, &compare->terms));
+	TRY(read_run(compare, version, &reader));
 	if (is_first)
 		TRY(choose_event(compare, &reader));
 
@@ -172,8 +182,6 @@ static struct error *add_run(struct compare *compare, enum version version, cons
 		return error_set_hint(
 			error_create("%s is not whole, so its cost would seem too low", name),
 			"record it again");
-	if (!has_news(compare, version, &reader.input.tally))
-		reader.input.notices = NULL;
 	TRY(side_input_finish(&reader));
 	return comparison_add_run(&compare->comparison, version, reader.side.profile,
 				  reader.input.recording->events.items[event],

@@ -1,33 +1,8 @@
-#include "cli/diff_streams.h"
-#include "cli/pager.h"
-#include "cli/profile_input.h"
-#include "cli/terminal.h"
-#include "views/columns.h"
-#include "views/difference.h"
+#include "cli/diff.h"
 
-#define DEFAULT_KEYS "dso,symbol"
+#include "cli/terminal.h"
 
 #define SETTINGS diff_settings
-struct diff_settings {
-	struct input_settings input; /* what each file's settings start from */
-	const char *pids, *tids, *cpus;
-	const char *sort;
-	struct difference_query query;
-	struct difference_style style;
-	struct stream_settings streams;
-	enum colour_wish colour;
-};
-
-struct diff {
-	struct diff_settings settings;
-	struct common_terms terms;
-	struct side_input *readers;
-	const struct side **sides;
-	size_t count;
-	struct arena arena;
-	const struct notices *notices;
-};
-
 static void diff_deinit(struct diff *diff)
 {
 	for (size_t i = 0; i < diff->count; i++)
@@ -53,10 +28,9 @@ static struct error *parse_weights(struct difference_formula *formula, struct sl
 static struct error *set_formula(void *field, const char *value)
 {
 	static const char *const names[] = {
-		[DIFFERENCE_DELTA_ABS] = "delta-abs",
-		[DIFFERENCE_DELTA] = "delta",
-		[DIFFERENCE_RATIO] = "ratio",
-		[DIFFERENCE_WEIGHTED] = "wdiff",
+		[DIFFERENCE_DELTA_ABS] = "delta-abs", [DIFFERENCE_DELTA] = "delta",
+		[DIFFERENCE_RATIO] = "ratio",	      [DIFFERENCE_WEIGHTED] = "wdiff",
+		[DIFFERENCE_CYCLES] = "cycles",
 	};
 	struct difference_formula *formula = field;
 	const struct slice name = { value, strcspn(value, ":") };
@@ -69,14 +43,15 @@ static struct error *set_formula(void *field, const char *value)
 		if (!value[name.length])
 			return NULL;
 	}
-	return error_create("'%s' is none of delta, delta-abs, ratio and wdiff:W1,W2", value);
+	return error_create("'%s' is none of delta, delta-abs, ratio, wdiff:W1,W2 and cycles",
+			    value);
 }
 
 static const struct option_spec options[] = {
 	OPTION('c', "compute", "METHOD", set_formula, query.formula,
 	       "delta-abs (the default) or delta, of the shares; ratio, of the periods; "
-	       "wdiff:W1,W2, "
-	       "the period times W2 less the baseline's times W1"),
+	       "wdiff:W1,W2, the period times W2 less the baseline's times W1; cycles, of "
+	       "each basic block"),
 	OPTION('s', "sort", "KEYS", option_set_string, sort,
 	       "group by these (default: dso,sym): comm, pid, tid, tgid, cpu, dso, sym, symoff, "
 	       "srcline, srcfile"),
@@ -119,30 +94,6 @@ static const struct option_spec options[] = {
 	OPTION_INCLUDE(naming_options, input),
 	OPTIONS_END,
 };
-
-static struct error *choose_keys(struct diff *diff)
-{
-	const char *sort = diff->settings.sort ?: DEFAULT_KEYS;
-	struct difference_query *query = &diff->settings.query;
-	struct columns columns;
-
-	if (sort[0] == '+')
-		TRY(allocated(sort = arena_printf(&diff->arena, DEFAULT_KEYS ",%s", sort)));
-	TRY(columns_choose(&columns, &(struct column_request){ .sort = sort }));
-	if (!columns.key_count || columns.shown.count != columns.key_count + 1)
-		return error_set_hint(error_create("--sort: costs are no keys to group by"),
-				      "-o and -c choose the order of the rows");
-	for (size_t i = 0; i < columns.key_count; i++) {
-		const enum sort_key_id key = columns.keys[i];
-
-		if (key == KEY_TIME || key > KEY_SRCFILE)
-			return error_set_hint(error_create("--sort: rows cannot be paired by '%s'",
-							   sort_keys[key].name),
-					      "'brisk diff --help' lists the keys");
-		query->keys[query->key_count++] = key;
-	}
-	return NULL;
-}
 
 static struct error *divide_times(struct diff *diff)
 {
@@ -196,151 +147,6 @@ static struct error *list_files(struct diff *diff, const struct invocation *call
 	return divide_times(diff);
 }
 
-static struct error *open_files(struct diff *diff, uint32_t needs)
-{
-	for (size_t i = 0; i < diff->count; i++)
-		TRY(side_input_open(&diff->readers[i], needs, &diff->terms));
-	return NULL;
-}
-
-static void add_sampled_events(struct text *out, const struct diff *diff, const struct side *side)
-{
-	for (size_t kind = 0, listed = 0; kind < diff->terms.kinds.count; kind++)
-		if (side_total(side, kind).samples)
-			text_printf(out, "%s'%s'", listed++ ? ", " : "",
-				    diff->terms.kinds.items[kind].name);
-}
-
-/* An event is compared if the baseline and another file have it, and any has samples of it. */
-static bool is_compared(const struct diff *diff, size_t kind)
-{
-	size_t files = 0;
-	uint64_t samples = 0;
-
-	for (size_t i = 0; i < diff->count; i++) {
-		files += event_of_kind(&diff->sides[i]->places, kind) != NO_EVENT;
-		samples += side_total(diff->sides[i], kind).samples;
-	}
-	return samples && files > 1 && event_of_kind(&diff->sides[0]->places, kind) != NO_EVENT;
-}
-
-static struct error *check_events(struct diff *diff)
-{
-	AUTO_TEXT events = { 0 };
-	bool has_pair = false;
-
-	for (size_t i = 0; i < diff->count; i++) {
-		TRY(input_check_for_samples(&diff->readers[i].input, diff->sides[i]->profile));
-		text_printf(&events, "%s%s has ", i ? "; " : "", diff->sides[i]->name);
-		add_sampled_events(&events, diff, diff->sides[i]);
-	}
-	for (size_t kind = 0; kind < diff->terms.kinds.count; kind++)
-		has_pair |= is_compared(diff, kind);
-	if (has_pair)
-		return NULL;
-	return error_set_hint(
-		error_create("the files have no event in common: %s", text_string(&events)),
-		"record them with the same -e");
-}
-
-static void remark_on_missing_event(const struct diff *diff, size_t kind)
-{
-	uint64_t samples = 0;
-
-	for (size_t i = 0; i < diff->count; i++)
-		samples += side_total(diff->sides[i], kind).samples;
-	for (size_t i = 0; samples && i < diff->count; i++)
-		if (event_of_kind(&diff->sides[i]->places, kind) == NO_EVENT)
-			notice(diff->notices, "%s has no event like '%s'%s", diff->sides[i]->name,
-			       diff->terms.kinds.items[kind].name,
-			       is_compared(diff, kind) ? "" : ", which is left out");
-}
-
-/* A filter of one name would make a column of that name alone. */
-static void hide_constant_columns(struct diff *diff)
-{
-	const struct filter *filter = &diff->terms.filter;
-	const struct difference_query *query = &diff->settings.query;
-	bool *hidden = diff->settings.style.hidden;
-	size_t shown = 0;
-
-	hidden[KEY_COMM] = filter->comms.all.count == 1;
-	hidden[KEY_DSO] = filter->dsos.all.count == 1;
-	hidden[KEY_SYMBOL] = filter->symbols.all.count == 1;
-	for (size_t i = 0; i < query->key_count; i++)
-		shown += !hidden[query->keys[i]];
-	if (!shown)
-		hidden[query->keys[query->key_count - 1]] = false;
-}
-
-static struct error *plan_tables(struct diff *diff, uint32_t *needs)
-{
-	struct difference_query *query = &diff->settings.query;
-
-	if (diff->settings.streams.json || diff->settings.streams.top)
-		return error_set_hint(
-			error_create("--json and --top go with --stream"),
-			"-t makes the table easy to parse, and 'brisk compare' has --json");
-	if (query->order >= diff->count)
-		return error_create("-o: with %zu files, the columns are numbered 0 to %zu",
-				    diff->count, diff->count - 1);
-	TRY(choose_keys(diff));
-	hide_constant_columns(diff);
-	query->terms = &diff->terms;
-	query->sides = diff->sides;
-	query->side_count = diff->count;
-	diff->settings.style.colour = output_has_colour(diff->settings.colour);
-	diff->settings.style.quiet = diff->settings.input.quiet;
-	for (size_t i = 0; i < query->key_count; i++)
-		*needs |= sort_keys[query->keys[i]].needs;
-	return NULL;
-}
-
-static struct error *print_tables(struct diff *diff)
-{
-	AUTO_TEXT out = { 0 };
-	uint32_t needs = 0;
-	size_t tables = 0, rows = 0;
-
-	TRY(plan_tables(diff, &needs));
-	TRY(open_files(diff, needs));
-	for (size_t i = 0; i < diff->count; i++)
-		TRY(side_input_read(&diff->readers[i], &diff->terms));
-	TRY(check_events(diff));
-	for (size_t kind = 0; kind < diff->terms.kinds.count; kind++) {
-		CLEANUP(difference_deinit)
-		struct difference difference = { .query = &diff->settings.query, .kind = kind };
-
-		remark_on_missing_event(diff, kind);
-		if (!is_compared(diff, kind))
-			continue;
-		TRY(difference_build(&difference));
-		text_add(&out, tables++ ? "\n" : "");
-		TRY(difference_add_text(&out, &difference, &diff->settings.style));
-		TRY(pager_print(&out));
-		rows += difference.rows.count;
-	}
-	if (!rows)
-		notice(diff->notices, "no sample matches the filters");
-	return NULL;
-}
-
-static struct error *print_streams(struct diff *diff)
-{
-	const struct diff_settings *settings = &diff->settings;
-	const struct difference_query *query = &settings->query;
-	const struct difference_style *style = &settings->style;
-
-	if (diff->count > 2)
-		return error_create("--stream compares two files, and there are %zu", diff->count);
-	if (settings->sort || query->formula.method != DIFFERENCE_DELTA_ABS || query->order != 1 ||
-	    query->baseline_only || style->periods || style->formulas || style->separator)
-		return error_create("-c, -s, -o, -b, -p, -F and -t shape the table, which --stream "
-				    "does not print");
-	TRY(open_files(diff, 0));
-	return diff_streams(&settings->streams, diff->readers, &diff->terms, query->is_relative);
-}
-
 static struct error *run(struct invocation *call)
 {
 	CLEANUP(diff_deinit) struct diff diff = { .settings.query.order = 1 };
@@ -348,7 +154,7 @@ static struct error *run(struct invocation *call)
 	TRY(options_parse_mixed(call, &diff.settings));
 	diff.notices = diff.settings.input.quiet ? NULL : &terminal_notices;
 	TRY(list_files(&diff, call));
-	TRY(diff.settings.streams.is_wanted ? print_streams(&diff) : print_tables(&diff));
+	TRY(diff.settings.streams.is_wanted ? diff_print_streams(&diff) : diff_print_tables(&diff));
 	for (size_t i = 0; i < diff.count; i++)
 		TRY(side_input_finish(&diff.readers[i]));
 	return NULL;

@@ -1,6 +1,5 @@
-#include "cli/diff_streams.h"
-
-#include "cli/pager.h"
+/* `diff --stream`. */
+#include "cli/diff.h"
 #include "cli/profile_input.h"
 #include "views/streams.h"
 
@@ -65,26 +64,46 @@ static struct error *check_for_streams(const struct streams *streams, size_t sid
 	return NULL;
 }
 
-struct error *diff_streams(const struct stream_settings *settings, struct side_input *readers,
-			   struct common_terms *terms, bool is_relative)
+static struct error *check_settings(const struct diff *diff)
 {
-	CLEANUP(stream_work_deinit)
-	struct stream_work work = { .streams.places = {
-					    .terms = terms,
-					    .full_source_paths =
-						    readers->settings.full_source_paths,
-				    } };
-	const struct side *const sides[STREAM_SIDES] = { &readers[0].side, &readers[1].side };
-	const struct streams_view view = { &work.streams, sides, settings->top ?: DEFAULT_TOP };
+	const struct difference_query *query = &diff->settings.query;
+	const struct difference_style *style = &diff->settings.style;
+
+	if (diff->count > STREAM_SIDES)
+		return error_create("--stream compares two files, and there are %zu", diff->count);
+	if (diff->settings.sort || query->formula.method != DIFFERENCE_DELTA_ABS ||
+	    query->order != 1 || query->baseline_only || style->periods || style->formulas ||
+	    style->separator)
+		return error_create(
+			"-c, -s, -o, -b, -p, -F and -t shape a table, and --stream has none");
+	return NULL;
+}
+
+struct error *diff_print_streams(struct diff *diff)
+{
+	const struct diff_settings *settings = &diff->settings;
+	CLEANUP(stream_work_deinit) struct stream_work work = { 0 };
+	const struct streams_view view = { &work.streams, diff->sides,
+					   settings->streams.top ?: DEFAULT_TOP };
 	AUTO_TEXT out = { 0 };
 
+	TRY(check_settings(diff));
+	for (size_t side = 0; side < STREAM_SIDES; side++) {
+		TRY(side_input_open(&diff->readers[side], 0, &diff->terms));
+		TRY(check_for_branches(&diff->readers[side]));
+	}
 	for (size_t side = 0; side < STREAM_SIDES; side++)
-		TRY(check_for_branches(&readers[side]));
+		TRY(read_side(&diff->readers[side], &work.collectors[side], &diff->terms));
+	work.streams.places.terms = &diff->terms;
+	work.streams.places.full_source_paths = settings->input.full_source_paths;
+	TRY(streams_gather(&work.streams, diff->sides, work.collectors,
+			   settings->query.is_relative));
 	for (size_t side = 0; side < STREAM_SIDES; side++)
-		TRY(read_side(&readers[side], &work.collectors[side], terms));
-	TRY(streams_gather(&work.streams, sides, work.collectors, is_relative));
-	for (size_t side = 0; side < STREAM_SIDES; side++)
-		TRY(check_for_streams(&work.streams, side, &readers[side]));
-	TRY((settings->json ? streams_add_json : streams_add_text)(&out, &view));
-	return settings->json ? text_flush(&out, STDOUT_FILENO) : pager_print(&out);
+		TRY(check_for_streams(&work.streams, side, &diff->readers[side]));
+	if (settings->streams.json) {
+		TRY(streams_add_json(&out, &view));
+		return text_flush(&out, STDOUT_FILENO);
+	}
+	TRY(streams_add_text(&out, &view));
+	return pager_print(&out);
 }

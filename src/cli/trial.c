@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <sys/resource.h>
 
 #include "capture/recorder.h"
 #include "cli/machine_pmus.h"
@@ -76,9 +76,18 @@ static struct error *record(struct trials *trials, const char *command,
 		.path = descriptor_path(fd, path),
 		.unwinder = live_unwinder_stage(unwinder),
 	};
+	const int niceness = getpriority(PRIO_PROCESS, 0);
 
 	TRY(recorder_run(&options, trials->pmus, &trials->requests, &summary));
-	return check_outcome(&summary, command);
+	/* A recorder that unwinds raises its priority, which the next command must not inherit. */
+	setpriority(PRIO_PROCESS, 0, niceness);
+	TRY(check_outcome(&summary, command));
+	if (!live_unwinder_outcome(unwinder).dropped_samples)
+		return NULL;
+	return error_set_hint(
+		error_create("unwinding fell so far behind '%s' that samples were dropped",
+			     command),
+		"lower -F, or leave the recorder a free CPU");
 }
 
 struct error *trials_record(struct trials *trials, const char *command,

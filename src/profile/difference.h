@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "profile/loops.h"
 #include "profile/side.h"
 #include "profile/sort_keys.h"
 
@@ -15,6 +16,7 @@ enum difference_method {
 	DIFFERENCE_DELTA,
 	DIFFERENCE_RATIO,
 	DIFFERENCE_WEIGHTED,
+	DIFFERENCE_CYCLES, /* a row for each basic block; the profiles need hops and lines */
 };
 
 struct difference_formula {
@@ -37,19 +39,33 @@ struct difference_query {
 struct difference_row {
 	const char **labels; /* by key */
 	struct cost *costs;  /* by side; without samples where a side lacks the row */
+
+	/* Of a block, which shares the labels and costs of its function. Else null. */
+	const char *range;
+	struct timing *timings; /* by side */
+	uint64_t end;		/* from the start of the function */
+};
+
+struct difference_rows {
+	VECTOR_MEMBERS(struct difference_row);
 };
 
 struct difference {
 	const struct difference_query *query;
 	size_t kind;
 	uint64_t *totals; /* by side: the period that shares are of */
-	VECTOR(struct difference_row) rows;
+	struct difference_rows rows;
 	struct arena arena;
 };
 
 /* The caller sets the query and the kind. */
 FALLIBLE difference_build(struct difference *difference);
 void difference_deinit(struct difference *difference);
+
+static inline bool difference_row_is_in(const struct difference_row *row, size_t side)
+{
+	return row->timings ? row->timings[side].visits : row->costs[side].samples;
+}
 
 /* In percent. */
 double difference_share(const struct difference *difference, const struct difference_row *row,

@@ -20,6 +20,7 @@ enum {
 	PERCENT_WIDTH = 7,
 	NUMBER_WIDTH = 14,
 	FORMULA_WIDTH = 70,
+	BLOCK_WIDTH = 70,
 };
 
 struct column {
@@ -43,6 +44,7 @@ static const struct {
 	[DIFFERENCE_DELTA] = { "Delta", PERCENT_WIDTH },
 	[DIFFERENCE_RATIO] = { "Ratio", NUMBER_WIDTH },
 	[DIFFERENCE_WEIGHTED] = { "Weighted diff", NUMBER_WIDTH },
+	[DIFFERENCE_CYCLES] = { "[Program Block Range] Cycles Diff", BLOCK_WIDTH },
 };
 
 static struct error *add_column(struct layout *layout, enum content content, size_t index,
@@ -59,6 +61,16 @@ static struct error *add_column(struct layout *layout, enum content content, siz
 	return vector_push(&layout->columns, column);
 }
 
+static size_t value_width(const struct difference *difference)
+{
+	size_t width = methods[difference->query->formula.method].width;
+
+	vector_for_each(row, &difference->rows)
+		if (row->range)
+			width = MAX(width, strlen(row->range) + strlen(" -999"));
+	return width;
+}
+
 static struct error *lay_out(struct layout *layout)
 {
 	const struct difference_query *query = layout->difference->query;
@@ -70,7 +82,7 @@ static struct error *lay_out(struct layout *layout)
 		TRY(add_column(layout, SHOWS_BASE_PERIOD, 0, "Base period", NUMBER_WIDTH));
 	for (size_t side = 1; side < query->side_count; side++) {
 		TRY(add_column(layout, SHOWS_VALUE, side, methods[method].title,
-			       methods[method].width));
+			       value_width(layout->difference)));
 		if (style->formulas)
 			TRY(add_column(layout, SHOWS_FORMULA, side, "Formula", FORMULA_WIDTH));
 		if (style->periods)
@@ -139,6 +151,19 @@ static void add_value(struct text *out, const struct difference *difference,
 		text_printf(out, "%+.2Lf%%", value);
 }
 
+/* A block that only the baseline has is still named. */
+static void add_block(struct text *out, const struct layout *layout,
+		      const struct difference_row *row, size_t side)
+{
+	long double value;
+
+	table_add_label(out, row->range, layout->style->separator);
+	if (difference_value(layout->difference, row, side, &value))
+		text_printf(out, " %4.0Lf", value);
+	else
+		text_add(out, difference_row_is_in(row, side) ? "  N/A" : "     ");
+}
+
 static void add_formula(struct text *out, const struct difference *difference,
 			const struct difference_row *row, size_t side)
 {
@@ -163,6 +188,8 @@ static void add_cell(struct text *out, const struct layout *layout, const struct
 
 	if (column->content == SHOWS_KEY)
 		table_add_label(out, row->labels[column->index], separator);
+	else if (column->content == SHOWS_VALUE && row->range)
+		add_block(out, layout, row, column->index);
 	else if (column->content != SHOWS_BASE_PERIOD && !row->costs[column->index].samples)
 		return;
 	else if (column->content == SHOWS_BASELINE)

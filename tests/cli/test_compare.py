@@ -183,11 +183,12 @@ class Commands(TestCase):
         self.assertNotIn("fill-new", {function["module"] for function in result["functions"]})
 
     def test_functions_and_their_callers_are_found_without_frame_pointers(self):
-        command = f"{scenarios()} choose 8"
-        result = json.loads(self.compare("-r", "1", "--call-graph", "unwind", "--json", command,
-                                         command).stdout)
+        command = f"nice >>niceness; {scenarios()} choose 8"
+        result = json.loads(self.compare("-r", "1", "-F", "1000", "--call-graph", "unwind",
+                                         "--json", command, command).stdout)
         main = next(function for function in result["functions"] if function["symbol"] == "main")
         self.assertGreater(main["inclusive"]["old"], result["total"]["old"] / 2)
+        self.assertEqual(Path("niceness").read_text().split(), [str(os.nice(0))] * 2)
 
     def test_runs_alternate_and_their_output_stays_out_of_the_result(self):
         old, new = (f"printf {side} >>order; cat; echo noise; echo {side}-said >&2; "

@@ -4,22 +4,22 @@ import re
 import shutil
 from pathlib import Path
 
-from support.harness import TestCase, brisk, corpus, perf, run, scenarios, tool
+from support.harness import TestCase, brisk, corpus, perf, program, run, scenarios, tool
 from support.perfdata import Event, Recording
 
 START = 0x400000
 
 
-def profile(path, periods, *events, program="prog", time=0):
+def profile(path, periods, *events, name="prog", time=0):
     """Each of `periods` is by function of a made-up kernel, for one event."""
     recording = Recording(*events)
     at = recording.kernel(["parse", "render", "idle", "fresh"])
-    recording.comm(1, program[:15])
-    recording.mmap(1, START, 0x1000, f"/opt/{program}")
+    recording.comm(1, name[:15])
+    recording.mmap(1, START, 0x1000, f"/opt/{name}")
     for event, costs in enumerate(periods):
-        for name, period in costs.items():
+        for function, period in costs.items():
             time += 10**9
-            recording.sample(1, time, at.get(name, START + 8), period=period, event=event)
+            recording.sample(1, time, at.get(function, START + 8), period=period, event=event)
     return recording.write(path)
 
 
@@ -60,6 +60,39 @@ class AgainstPerf(TestCase):
             self.assertAgrees(*arguments)
 
 
+class Blocks(TestCase):
+    def write(self, path, slower, last):
+        """A loop in `main` that calls `account` and `accept`, and ends at the offset `last`."""
+        paths = program("paths.c", "-no-pie", "-g0")
+        at = {name: int(address, 16) for address, name
+              in re.findall(r"(?m)^(\w+) [tT] (\w+)$", run(tool("nm"), paths).stdout)}
+        main, accept, account = at["main"], at["accept"], at["account"]
+        recording = Recording(Event("cycles", "ip tid time period branches", type=0,
+                                    branch_type="any"))
+        recording.features[15] = b""
+        recording.mmap(1, START, 0x2000, str(paths))
+        for time, ip in enumerate((main, main, main, accept, accept, account), 1):
+            branches = [(main + 5, account, 3), (account + 8, main + 10, 10 + slower + time % 2),
+                        (main + 20, accept, 15 - slower), (accept + 8, main + 25, 20),
+                        (main + last, main, 9 + slower // 2)]
+            recording.sample(1, time, ip + 1, period=100, branches=[
+                (source, target, {"cycles": cycles}) for source, target, cycles in branches[::-1]])
+        return recording.write(path)
+
+    def test_the_cycles_of_blocks_are_perfs(self):
+        files = self.write("old.data", 0, 30), self.write("new.data", 7, 30)
+        text = brisk("diff", "-c", "cycles", *files).stdout
+        self.assertRegex(text, r"\[account\+0 -> account\+8\] +7 ")
+        self.assertSameLines(text, perf("diff", "-c", "cycles", *files).stdout)
+
+    def test_a_block_without_a_partner_has_no_difference(self):
+        files = self.write("old.data", 0, 30), self.write("new.data", 0, 34)
+        text = brisk("diff", "-c", "cycles", *files).stdout
+        self.assertRegex(text, r"(?s)main\+34\]  N/A .*main\+30\] +paths")
+        self.assertNotIn("main+3", brisk("diff", "-c", "cycles", "-b", *files).stdout)
+        self.assertRefused(["diff", "-c", "cycles", "-s", "comm", *files], "grouped by 'comm'")
+
+
 class Table(TestCase):
     def setUp(self):
         super().setUp()
@@ -92,6 +125,7 @@ class Table(TestCase):
     def test_mistakes(self):
         for options, message in (("-c wdiff", "wdiff:1,2"), ("-c wdiff:1,2,3", "wdiff:1,2"),
                                  ("-c best", "none of"), ("-o 2", "0 to 1"),
+                                 ("-c cycles", "no branches with cycle counts"),
                                  ("-s time", "cannot be paired"), ("-s period", "no keys"),
                                  ("--time 1,2::", "3 parts for 2 files"),
                                  ("--time 500,", "no sample of perf.data.old"),
@@ -131,8 +165,8 @@ class Pairing(TestCase):
                            "old.data has 'cycles'; new.data has 'cpu-clock'", "same -e")
 
     def test_a_renamed_program_without_symbols(self):
-        profile("old.data", [{"own": 3, "idle": 1}], program="a-server-with-a-long-name")
-        profile("new.data", [{"own": 1, "idle": 1}], program="rewrite")
+        profile("old.data", [{"own": 3, "idle": 1}], name="a-server-with-a-long-name")
+        profile("new.data", [{"own": 1, "idle": 1}], name="rewrite")
         self.assertEqual(rows("-s", "dso", "-o", "0", "old.data", "new.data")[0],
                          ["75.00", "-25.00%", "a-server-with-a-long-name"])
 
@@ -151,8 +185,8 @@ class Pairing(TestCase):
 
     def test_a_renamed_and_rebuilt_program_goes_by_either_name(self):
         run(tool("objcopy"), "--remove-section", ".note.gnu.build-id", scenarios(), "rebuilt")
-        for path, program in (("old.data", scenarios()), ("new.data", "./rebuilt")):
-            brisk("record", "-e", "cpu-clock:u", "-o", path, program, "choose", "10")
+        for path, command in (("old.data", scenarios()), ("new.data", "./rebuilt")):
+            brisk("record", "-e", "cpu-clock:u", "-o", path, command, "choose", "10")
         Path("kallsyms").write_text("ffffffff81000000 T _text\n")
         for names in (("-d", "scenarios"), ("-d", "rebuilt"), ("-C", "rebuilt", "-S", "choose")):
             table = rows("-s", "sym", *names, "old.data", "new.data")

@@ -228,7 +228,7 @@ class MadeUp(TestCase):
         plain.write()
         for options, message in (("", "perf.data has no branch stacks"), ("", "record -b"),
                                  ("calls.data", "no branch stacks"), ("empty.data", "no sample"),
-                                 ("a b c", "two files"), ("-c ratio", "shape the table"),
+                                 ("a b c", "two files"), ("-c ratio", "shape a table"),
                                  ("--top 0", "more than 0")):
             self.assertRefused(["diff", "--stream", *options.split()], message)
 
