@@ -92,8 +92,11 @@ void annotation_add_hop(struct annotation *annotation, const struct flow *flow,
 	if (!start)
 		return;
 	figures->taken += branch.not_taken ? 0 : hop->count;
-	figures->timed += hop->cycles ? hop->count : 0;
-	figures->cycles += hop->cycles;
+	/* The cycles of a branch that was sampled by itself are its latency, not its block's. */
+	if (hop->cycles && !flow->samples_single_branches) {
+		figures->timed += hop->count;
+		figures->cycles += hop->cycles;
+	}
 	for (uint32_t row = annotation_find_row(annotation, start->match.offset); row <= last;
 	     row++)
 		rows[row].branches.runs += rows[row].instruction ? hop->count : 0;

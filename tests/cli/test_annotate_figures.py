@@ -137,8 +137,8 @@ class Spe(TestCase):
         planted.map_program(recording, PID, path)
         recording.trace(b"".join(
             spe.operation(jump.address, jump.kind, events=spe.RETIRED | events,
-                          target=jump.address + 8)
+                          target=jump.address + 8, latency=3)
             for events in (0, 0, spe.MISPREDICTED, spe.NOT_TAKEN, spe.NOT_TAKEN)), tid=PID)
         recording.write()
-        self.assertEqual(figures(annotate().stdout),
-                         {jump.address: {"runs": "5", "taken": "60.0%", "mispredicted": "20.0%"}})
+        self.assertEqual(figures(annotate().stdout), {jump.address: {
+            "runs": "5", "taken": "60.0%", "mispredicted": "20.0%", "latency": "3.0"}})
