@@ -37,7 +37,7 @@ static bool is_ordinary_branch(const ZydisDecodedInstruction *decoded)
 		decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_NEAR) &&
 	       decoded->mnemonic != ZYDIS_MNEMONIC_XBEGIN &&
 	       (!(decoded->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE) || decoded->raw.rex.W) &&
-	       decoded->address_width >= 32;
+	       (decoded->address_width >= 32 || decoded->raw.imm[0].is_relative);
 }
 
 /* After a load of the stack segment, the CPU lets the next instruction run without a trap. */

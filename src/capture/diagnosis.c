@@ -6,6 +6,7 @@
 
 #include "capture/probe.h"
 #include "capture/procfs.h"
+#include "pmu/request.h"
 
 /* The highest perf_event_paranoid that allows each thing to an ordinary user. */
 enum {
@@ -112,6 +113,40 @@ static struct error *diagnose_limits(const struct refusal *refusal)
 	return NULL;
 }
 
+static const char *substitute_for_branches(const struct attr *attr)
+{
+	return attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK
+		       ? "use --call-graph unwind"
+		       : "sample branches with 'record -b --branch-source=software' on x86-64";
+}
+
+/* `attr` is the refused one without its branches, and works. */
+static struct error *diagnose_branches(const struct refusal *refusal, struct attr attr)
+{
+	const uint64_t wanted = refusal->attr->branch_sample_type;
+
+	attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
+	if (!works(refusal, &attr))
+		return error_set_hint(
+			error_create("the PMU keeps no branch records for this event"),
+			"they need a hardware event and Intel LBR, AMD LbrExtV2 or Arm BRBE; "
+			"without those, %s",
+			substitute_for_branches(refusal->attr));
+	if (wanted & PERF_SAMPLE_BRANCH_CALL_STACK)
+		return error_set_hint(error_create("the PMU keeps no such stack of calls"),
+				      "that takes Intel's LBR, and user space alone; or %s",
+				      substitute_for_branches(refusal->attr));
+	for (size_t bit = 0; branch_filter_name(bit); bit++) {
+		attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | BIT(bit);
+		if ((wanted & BIT(bit)) && !works(refusal, &attr))
+			return error_set_hint(error_create("the PMU lacks the branch filter '%s'",
+							   branch_filter_name(bit)),
+					      "leave it out");
+	}
+	return explain("the PMU cannot select just these branches", "record all with -b");
+}
+
 /* Takes away one thing at a time. The first whose absence helps is the cause. */
 static struct error *diagnose_by_elimination(const struct refusal *refusal)
 {
@@ -129,10 +164,7 @@ static struct error *diagnose_by_elimination(const struct refusal *refusal)
 	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = 0;
 	if (refusal->attr->branch_sample_type && works(&simpler, &attr))
-		return explain(
-			"the PMU keeps no branch records of that kind for this event",
-			"they need a hardware event and Intel LBR, AMD LbrExtV2 or Arm BRBE; "
-			"virtual machines seldom have them");
+		return diagnose_branches(&simpler, attr);
 	attr.use_clockid = false;
 	if (refusal->attr->use_clockid && works(&simpler, &attr))
 		return explain("its samples cannot be timed by that clock",
@@ -168,7 +200,7 @@ static struct error *diagnose_unsupported(const struct refusal *refusal)
 			error_create("this machine has no hardware PMU"),
 			"%s, or have the hypervisor expose one (QEMU: -cpu host,pmu=on)",
 			refusal->attr->branch_sample_type
-				? "do without branch records"
+				? substitute_for_branches(refusal->attr)
 				: "use a software event such as cpu-clock");
 	TRY(diagnose_limits(refusal));
 	TRY(diagnose_by_elimination(refusal));

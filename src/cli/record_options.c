@@ -175,7 +175,14 @@ static struct error *set_opposite_flag(void *field, const char *value)
 
 static struct error *set_branch_filter(void *field, const char *value)
 {
-	return branch_filter_parse(slice_of(*value ? value : "any"), field);
+	uint64_t *filter = field;
+	const uint64_t earlier = *filter;
+
+	TRY(branch_filter_parse(slice_of(*value ? value : "any"), filter));
+	if (!earlier || earlier == *filter)
+		return NULL;
+	return error_set_hint(error_create("other branches were chosen already"),
+			      "name all the kinds in one -j, as in '-j any_call,any_ret,u'");
 }
 
 static struct error *set_registers(void *field, const char *value)

@@ -8,6 +8,11 @@ static const char *const filters[] = {
 	"no_flags", "no_cycles", "save_type", "hw_index", "priv",     "counter",
 };
 
+const char *branch_filter_name(size_t bit)
+{
+	return bit < COUNT_OF(filters) ? filters[bit] : NULL;
+}
+
 static struct error *add_filter(struct slice name, uint64_t *branch_type)
 {
 	struct suggestion suggestion = { .typed = name };

@@ -121,3 +121,5 @@ void requests_deinit(struct requests *requests);
 
 /* "any_call,u", as -j and the branch_type term take it, to PERF_SAMPLE_BRANCH_* bits. */
 FALLIBLE branch_filter_parse(struct slice list, uint64_t *branch_type);
+/* Null past the last bit. */
+const char *branch_filter_name(size_t bit);

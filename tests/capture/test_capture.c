@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "capture/capture.h"
+#include "capture/branch_source.h"
 #include "capture/checkup.h"
 #include "capture/kernel_maps.h"
 #include "object/elf_identity.h"
@@ -158,6 +158,67 @@ TEST(a_hybrid_machine_gets_an_event_for_each_pmu_and_a_dummy_for_all)
 	vector_for_each(id, &dummy->ids)
 		assert_true(event_with_id(&rig, *id)->output_fd >= 0);
 	assert_int_equal(dummy->ids.count, 4);
+}
+
+static struct error *ask_for_branches(struct rig *rig, const char *filter,
+				      enum branch_source source)
+{
+	assert_ok(branch_filter_parse(slice_of(filter), &rig->options.sampling.branch_type));
+	assert_ok(requests_parse(&rig->requests, rig->pmus, "cycles:P"));
+	TRY(branch_source_choose(source, false, rig->pmus, &rig->requests, &rig->options));
+	if (rig->options.sampling.traces_branches)
+		return NULL;
+	return capture_create(&rig->options, &rig->requests, &rig->scope, &rig->capture);
+}
+
+TEST(branches_come_from_a_pmu_that_has_them_with_or_without_a_cap)
+{
+	for (int has_cap = 0; has_cap < 2; has_cap++) {
+		RIG(rig);
+
+		make_hybrid(&rig, "1-3\n");
+		put_file(&rig, DEVICES "cpu_core/caps/branches", has_cap ? "32\n" : "");
+		assert_ok(ask_for_branches(&rig, "any_call,u", BRANCH_SOURCE_AUTO));
+		assert_int_equal(capture_events(rig.capture)->items[1]->attr.branch_sample_type,
+				 PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_USER);
+		assert_string_equal(rig.kept.text, "");
+	}
+}
+
+TEST(pmus_without_branch_records_yield_to_one_clock)
+{
+	RIG(rig);
+
+	make_hybrid(&rig, "1-3\n");
+	put_file(&rig, DEVICES "cpu_core/caps/branches", "0\n");
+	rig.fake.pmus[0].has_branch_records = rig.fake.pmus[1].has_branch_records = false;
+	assert_ok(ask_for_branches(&rig, "any", BRANCH_SOURCE_AUTO));
+	assert_true(rig.options.sampling.traces_branches && rig.options.sampling.paces_traces);
+	assert_int_equal(rig.requests.count, 1);
+	assert_string_equal(rig.requests.items[0]->name, "cpu-clock:u");
+	assert_non_null(strstr(rig.kept.text, "in software"));
+}
+
+TEST(what_a_pmu_cannot_do_with_branches_is_named)
+{
+	static const struct {
+		const char *filter, *message;
+		uint64_t lacking;
+	} cases[] = {
+		{ "cond,in_tx,u", "lacks the branch filter 'in_tx'", PERF_SAMPLE_BRANCH_IN_TX },
+		{ "stack,u", "no such stack of calls", PERF_SAMPLE_BRANCH_CALL_STACK },
+		{ "any", "keeps no branch records", UINT64_MAX },
+		{ "any,counter", "cannot count events between branches", 0 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		RIG(rig);
+
+		make_hybrid(&rig, "1-3\n");
+		rig.fake.pmus[1].lacking_branch_filters = cases[i].lacking;
+		assert_fails(cases[i].message,
+			     ask_for_branches(&rig, cases[i].filter, BRANCH_SOURCE_HARDWARE));
+	}
 }
 
 TEST(groups_of_a_pmu_that_has_none_of_the_chosen_cpus_are_left_out)
@@ -351,6 +412,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_hybrid_machine_gets_an_event_for_each_pmu_and_a_dummy_for_all),
+		cmocka_unit_test(branches_come_from_a_pmu_that_has_them_with_or_without_a_cap),
+		cmocka_unit_test(pmus_without_branch_records_yield_to_one_clock),
+		cmocka_unit_test(what_a_pmu_cannot_do_with_branches_is_named),
 		cmocka_unit_test(groups_of_a_pmu_that_has_none_of_the_chosen_cpus_are_left_out),
 		cmocka_unit_test(on_an_old_kernel_mappings_still_get_their_build_ids),
 		cmocka_unit_test(records_of_any_size_come_out_of_a_ring_as_they_went_in),

@@ -12,7 +12,7 @@ RECORDINGS = {
     "kernel samples": ["-e", "cpu-clock:k"],
     "whole machine": ["-e", "cpu-clock", "-a"],
     "hardware counters": ["-e", "instructions:u"],
-    "branch records": ["-e", "cycles:u", "-b"],
+    "branch records": ["-e", "cycles:u", "-b", "--branch-source=hardware"],
     "tracepoints": ["-e", "sched:sched_switch"],
     "breakpoints": ["-e", "mem:0x2000:w"],
 }

@@ -42,6 +42,7 @@ static int check_hardware(struct fake_kernel *fake, const struct attr *attr, str
 		return ENOENT;
 	if (attr->precise_ip > pmu->max_precise ||
 	    (attr->branch_sample_type && !pmu->has_branch_records) ||
+	    (attr->branch_sample_type & pmu->lacking_branch_filters) ||
 	    (pmu->needs_exclude_guest && !attr->exclude_guest))
 		return EOPNOTSUPP;
 	if (place.group_fd >= 0 &&

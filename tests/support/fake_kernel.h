@@ -16,6 +16,7 @@ struct fake_pmu {
 	uint32_t max_precise;
 	uint32_t counters; /* the largest group that fits */
 	bool has_branch_records, needs_exclude_guest;
+	uint64_t lacking_branch_filters;
 };
 
 struct fake_event {
