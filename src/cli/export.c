@@ -78,6 +78,7 @@ static const struct option_spec options[] = {
 	       "only this event; may be repeated (default: all, or for folded the first)"),
 	OPTION(0, "max-stack", "N", option_set_u32, max_stack, "use at most N frames of a stack"),
 	OPTION_FLAG('q', "quiet", input.quiet, "print no notices"),
+	OPTION_INCLUDE(wall_options, input),
 	OPTION_INCLUDE(sample_options, input),
 	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
 	       "only these programs and libraries"),

@@ -73,6 +73,7 @@ static const struct option_spec options[] = {
 	OPTION_FLAG('a', "all-cpus", record.recorder.target.all_cpus, "record the whole machine"),
 	OPTION_INCLUDE(stack_sampling_options, record.recorder.capture),
 	OPTION_FLAG('q', "quiet", input.quiet, "print errors only"),
+	OPTION_INCLUDE(wall_options, input),
 	OPTION_INCLUDE(sample_options, input),
 	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
 	       "only these programs and libraries"),
@@ -117,6 +118,8 @@ static struct error *check_settings(const struct flame_settings *settings,
 			error_create("-i draws a recording that exists, but %s makes a new one",
 				     call->argc ? "a command" : "-a, -p or -t"),
 			"choose one; --pid and --tid pick from a recording");
+	if (settings->input.wall && settings->record.events.count)
+		return error_create("--wall and -e both say what to draw: choose one");
 	if (call->argc == 1 && has_extension(call->argv[0], ".data"))
 		return error_set_hint(error_create("%s is no command", call->argv[0]),
 				      "name a recording with -i");
@@ -139,6 +142,7 @@ static struct error *record(struct flame_settings *settings, struct invocation *
 		sampling->fields |= PERF_SAMPLE_CPU;
 	record->recorder.path = settings->input.path = RECORDING_PATH;
 	record->quiet = settings->input.quiet;
+	sampling->off_cpu = settings->input.wall;
 	record->is_read_next = true;
 	TRY(record_run(call, record));
 	record->events.count = 0; /* all that was recorded is drawn */
@@ -312,6 +316,7 @@ const struct command flame_command = {
 	.summary = "Draw a flame graph of a command or a recording, as one page or picture",
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
 	.examples = "brisk flame -- ./program\n"
+		    "brisk flame --wall -- ./program\n"
 		    "brisk flame -F 99 -p 1234 -- sleep 30\n"
 		    "brisk flame -i perf.data -o flame.svg\n"
 		    "brisk flame --diff before.data -i after.data\n",

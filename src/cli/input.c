@@ -93,6 +93,12 @@ const struct option_spec analysis_options[] = {
 	OPTIONS_END,
 };
 
+const struct option_spec wall_options[] = {
+	OPTION_FLAG(0, "wall", wall,
+		    "add up running and waiting time, in nanoseconds; see 'record --off-cpu'"),
+	OPTIONS_END,
+};
+
 static const char *choose_path(const struct input_settings *settings)
 {
 	struct stat status;
@@ -171,6 +177,18 @@ static struct error *prepare_trace(struct input *input)
 		spe_request_parse(itrace->letters ? itrace->letters : "", &input->spe.request),
 		"--itrace"));
 	return spe_synthesis_add_events(&input->spe, &recording->events);
+}
+
+static struct error *prepare_waits(struct input *input)
+{
+	struct recording *recording = input->recording;
+
+	vector_for_each(event, &recording->events)
+		(*event)->state = state_of_event((*event)->name);
+	if (!input->settings->wall)
+		return NULL;
+	return error_add_context(wall_init(&input->wall, &recording->events, input->notices),
+				 "--wall: %s", recording->source.name);
 }
 
 bool input_has(const struct input *input, uint64_t sample_types)
@@ -262,6 +280,7 @@ struct error *input_open(struct input *input)
 	TRY(pmus_create_recorded(features, &input->pmus));
 	TRY(name_events(input));
 	TRY(prepare_trace(input));
+	TRY(prepare_waits(input));
 	TRY(prepare_filter(input));
 	if (settings->stitches_lbr)
 		TRY(check_stitching(input));
@@ -283,6 +302,7 @@ void input_deinit(struct input *input)
 	objects_destroy(input->objects);
 	tracepoints_destroy(input->tracepoints);
 	spe_metadata_deinit(&input->spe.metadata);
+	wall_deinit(&input->wall);
 	pmus_destroy(input->pmus);
 	recording_destroy(input->recording);
 	filter_deinit(&input->settings->filter);
@@ -319,7 +339,12 @@ static struct error *run_pipeline(struct input *input, const struct consumer *co
 
 struct error *input_run(struct input *input, const struct consumer *consumer)
 {
-	return run_pipeline(input, consumer, !input->settings->itrace.is_off);
+	if (!input->settings->wall)
+		return run_pipeline(input, consumer, !input->settings->itrace.is_off);
+
+	const struct consumer wrapped = wall_consumer(&input->wall, consumer);
+
+	return run_pipeline(input, &wrapped, false);
 }
 
 struct error *input_finish(struct input *input)
@@ -366,6 +391,9 @@ struct error *input_dump(struct input *input, bool shows_records)
 	if (filter_has_threads(filter) || filter_has_code(filter) || filter->cpus.count ||
 	    filter->times.count)
 		return error_create("-D and --stats cover the whole recording, and take no filter");
+	if (input->settings->wall)
+		return error_create(
+			"-D and --stats show the records as they are, which rules out --wall");
 	TRY(dump_create(&input->recording->source, &input->machine, &input->spe, shows_records,
 			input->workers, STDOUT_FILENO, &dump));
 

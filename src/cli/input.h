@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "perfdata/recording.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/wall.h"
 #include "pmu/registry.h"
 #include "profile/filter.h"
 #include "views/tracepoints.h"
@@ -23,6 +23,7 @@ struct input_settings {
 	struct filter filter;
 	const char *times;
 	struct itrace_setting itrace;
+	bool wall;
 	bool takes_raw_spe; /* a bare buffer, in place of a recording */
 	bool show_header, only_header, full_header;
 };
@@ -32,6 +33,7 @@ extern const struct option_spec file_options[];		   /* -i and -f */
 extern const struct option_spec naming_options[];	   /* where names come from, and --jobs */
 extern const struct option_spec sample_options[];	   /* both, and the filters */
 extern const struct option_spec analysis_options[];	   /* those, and the header */
+extern const struct option_spec wall_options[];		   /* --wall */
 FALLIBLE option_add_names(void *field, const char *value); /* struct strings */
 
 struct input {
@@ -41,6 +43,7 @@ struct input {
 	struct recording *recording; /* in which every event has a name */
 	bool has_spe;
 	struct spe_synthesis spe; /* its events are among the recording's, unless --no-itrace */
+	struct wall wall;
 	struct pmus *pmus;
 	struct tracepoints *tracepoints; /* null until they are loaded */
 	struct objects *objects;

@@ -32,7 +32,8 @@ static struct error *set_time_quantum(void *field, const char *value)
 const struct option_spec report_shared_options[] = {
 	OPTION_INCLUDE(interface_options, interface),
 	OPTION('s', "sort", "KEYS", option_set_string, columns.sort,
-	       "group by these (default: comm,dso,sym): comm, pid, tid, tgid, cpu, time, dso, sym, "
+	       "group by these (default: comm,dso,sym): comm, pid, tid, tgid, cpu, time, state, "
+	       "dso, sym, "
 	       "symoff, srcline, srcfile"),
 	OPTION('F', "fields", "KEYS", option_set_string, columns.fields,
 	       "the columns, or with + more of them: the sort keys, overhead, overhead_children, "
@@ -66,6 +67,7 @@ const struct option_spec report_shared_options[] = {
 	OPTION_INCLUDE(annotation_options, annotation),
 	OPTION_IMPLIED(0, "skip-empty", NULL,
 		       "leave out events without samples, as brisk does anyway"),
+	OPTION_INCLUDE(wall_options, input),
 	OPTION_INCLUDE(analysis_options, input),
 	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
 	       "only these programs and libraries"),

@@ -60,3 +60,21 @@ struct error *beats_add(struct beats *beats, struct beat beat)
 		TRY(merge(beats));
 	return vector_push(beats, beat);
 }
+
+struct error *beats_spread(struct beats *beats, struct beat beat, struct time_range range)
+{
+	struct time_range *seen = &beats->spread;
+
+	*seen = (struct time_range){ seen->last ? MIN(seen->first, range.first) : range.first,
+				     MAX(seen->last, range.last) };
+
+	const uint64_t step = time_steps_for(*seen).length;
+
+	for (uint64_t left = time_range_length(range); left; left -= beat.period) {
+		beat.time = range.last - left + 1;
+		beat.period = MIN(left, step - beat.time % step);
+		TRY(beats_add(beats, beat));
+		beat.samples = 0;
+	}
+	return NULL;
+}

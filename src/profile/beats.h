@@ -26,9 +26,12 @@ struct beat {
 struct beats {
 	VECTOR_MEMBERS(struct beat);
 	size_t count_when_merged;
+	struct time_range spread; /* what beats_spread() has covered */
 };
 
 FALLIBLE beats_add(struct beats *beats, struct beat beat);
+/* For a wait: a beat in each step, whose period is the step's part of the range. */
+FALLIBLE beats_spread(struct beats *beats, struct beat beat, struct time_range range);
 /* Widens the span, which starts out zeroed, to hold the beats. */
 void beats_widen_span(const struct beats *beats, struct time_range *span);
 

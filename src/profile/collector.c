@@ -18,6 +18,7 @@ static struct error *number_context(struct collector *collector, const struct pr
 		.tid = needs_tid ? id->tid : 0,
 		.cpu = needs & NEEDS_CPU ? id->cpu : 0,
 		.is_cut = needs & NEEDS_CUTS && sample->stack_end != STACK_WHOLE,
+		.state = item->event->state,
 	};
 
 	if (!keys_count(&collector->contexts) ||
@@ -57,9 +58,18 @@ struct error *collector_learn_code(struct collector *collector, const struct mac
 }
 
 /* Of no samples, if the query has no use for this one. */
-static inline struct cost cost_of(uint32_t needs, const struct event *event,
+static inline struct cost cost_of(const struct profile_query *query, const struct event *event,
 				  const struct sample *sample)
 {
+	const uint32_t needs = query->needs;
+
+	if (unlikely(event->state) && !(needs & (NEEDS_BRANCH_ROWS | NEEDS_WEIGHT_AS_COST))) {
+		const uint64_t share = filter_share_of_wait(query->filter, sample);
+
+		return (struct cost){ share, share != 0 };
+	}
+	if (!filter_window_holds(query->filter, &sample->id))
+		return (struct cost){ 0 };
 	if (unlikely(needs & NEEDS_BRANCH_ROWS))
 		return (struct cost){ sample->details->branches.count,
 				      (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0 };
@@ -101,15 +111,34 @@ static inline struct error *add_callchain(struct collector *collector,
 	return NULL;
 }
 
+static struct error *add_beats(struct collector *collector, const struct time_ranges *window,
+			       const struct event *event, const struct sample *sample,
+			       uint64_t period)
+{
+	struct beat beat = { sample->id.time, period, 1, sample->id.tid,
+			     collector->stacks.last_place };
+
+	if (likely(!event->state) || sample->period >= sample->id.time)
+		return beats_add(&collector->beats, beat);
+	vector_for_each(range, window) {
+		const struct time_range part = time_range_common(*range, wait_range(sample));
+
+		if (!time_range_length(part))
+			continue;
+		TRY(beats_spread(&collector->beats, beat, part));
+		beat.samples = 0;
+	}
+	return window->count ? NULL : beats_spread(&collector->beats, beat, wait_range(sample));
+}
+
 struct error *collector_add(struct collector *collector, const struct profile *profile,
 			    const struct item *item, const struct sample *sample)
 {
 	const struct profile_query *query = &profile->query;
 	const struct machine *machine = profile->machine;
-	const struct cost cost = cost_of(query->needs, item->event, sample);
+	const struct cost cost = cost_of(query, item->event, sample);
 
-	if (!cost.samples || !filter_window_holds(query->filter, &sample->id) ||
-	    !filter_accepts_operation(query->filter, sample))
+	if (!cost.samples || !filter_accepts_operation(query->filter, sample))
 		return NULL;
 	cost_add(&collector->totals[item->event->index], cost);
 
@@ -149,9 +178,7 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 	TRY(sums_add(&collector->stacks, collector->key.items, collector->key.count, cost));
 	if (!(query->needs & NEEDS_BEATS))
 		return NULL;
-	return beats_add(&collector->beats,
-			 (struct beat){ sample->id.time, cost.period, 1, sample->id.tid,
-					collector->stacks.last_place });
+	return add_beats(collector, &query->filter->times, item->event, sample, cost.period);
 }
 
 void collector_deinit(struct collector *collector)

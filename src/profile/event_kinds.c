@@ -25,12 +25,6 @@ struct arrival {
 	bool is_placed;
 };
 
-static bool counts_time(const struct attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 /* The PMU of a machine with one kind of core goes without saying. */
 static const char *pmu_name(const struct features *features, uint32_t type)
 {
@@ -45,8 +39,10 @@ static const char *spell_out(struct arena *arena, const struct event *event,
 {
 	const struct attr *attr = &event->attr;
 
-	if (counts_time(attr))
+	if (attr_is_clock(attr))
 		return "time";
+	if (event->state)
+		return state_name(event->state);
 	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
 	    attr->type == PERF_TYPE_SOFTWARE) {
 		const uint32_t type = (uint32_t)(attr->config >> PMU_TYPE_SHIFT);
@@ -74,7 +70,7 @@ static struct error *describe(struct arena *arena, const struct event *event,
 		.what = spell_out(arena, event, features),
 		.levels = (event->attr.exclude_user ? 0 : LEVEL_USER) |
 			  (event->attr.exclude_kernel ? 0 : LEVEL_KERNEL),
-		.counts_time = counts_time(&event->attr),
+		.counts_time = attr_is_clock(&event->attr) || event->state,
 	};
 	TRY(allocated(kind->name));
 	return allocated(kind->what);

@@ -139,3 +139,14 @@ bool filter_accepts_code(const struct filter *filter, struct location location, 
 	snprintf(address, sizeof(address), "0x%016" PRIx64, location.offset);
 	return lists(&filter->symbols, address);
 }
+
+uint64_t filter_share_of_wait(const struct filter *filter, const struct sample *wait)
+{
+	uint64_t share = 0;
+
+	if (filter->cpus.count && !id_set_contains(&filter->cpus, wait->id.cpu))
+		return 0;
+	vector_for_each(range, &filter->times)
+		share += time_range_length(time_range_common(*range, wait_range(wait)));
+	return filter->times.count ? share : wait->period;
+}

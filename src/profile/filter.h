@@ -36,6 +36,17 @@ static inline bool filter_accepts_operation(const struct filter *filter,
 	       sample->details->data_source >> PERF_MEM_OP_SHIFT & filter->operations;
 }
 
+/* The nanoseconds of a wait, which is a sample that ends at its time. */
+static inline struct time_range wait_range(const struct sample *wait)
+{
+	const uint64_t end = MAX(wait->id.time, 1);
+
+	return (struct time_range){ end - MIN(wait->period, end), end - 1 };
+}
+
+/* How much of a wait lies in the window. */
+uint64_t filter_share_of_wait(const struct filter *filter, const struct sample *wait);
+
 static inline bool filter_has_threads(const struct filter *filter)
 {
 	return filter->pids.count || filter->tids.count || filter->comms.all.count;

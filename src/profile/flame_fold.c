@@ -23,6 +23,7 @@ struct path {
 struct anchor {
 	struct flame_series series; /* without a thread; its measure is NO_MEASURE if none */
 	uint32_t command;	    /* a site */
+	uint32_t wait;		    /* the site that goes on top of its stacks, or 0 */
 };
 
 /* Where one stack went. */
@@ -122,6 +123,10 @@ static struct error *find_anchor(struct folding *folding, const struct context *
 	anchor->series = (struct flame_series){ comm, folding->side, measure, 0 };
 	if (context->is_cut && !folding->cut_site)
 		TRY(add_mark(folding, "[cut stack]", FLAME_CUT, &folding->cut_site));
+	if (context->state == STATE_BLOCKED)
+		TRY(add_mark(folding, "[blocked]", FLAME_BLOCKED, &anchor->wait));
+	if (context->state == STATE_PREEMPTED)
+		TRY(add_mark(folding, "[preempted]", FLAME_PREEMPTED, &anchor->wait));
 	return add_mark(folding, comm, FLAME_COMMAND, &anchor->command);
 }
 
@@ -155,6 +160,8 @@ static struct error *add_stack(const struct folding *folding, struct share *shar
 	for (uint32_t word = stack->length; word > innermost_caller; word--)
 		TRY(trie_descend(&share->trie, &path, words[word - 1]));
 	TRY(trie_descend(&share->trie, &path, leaf));
+	if (anchor->wait)
+		TRY(trie_descend(&share->trie, &path, anchor->wait));
 	while (share->paths.count < share->trie.count)
 		TRY(vector_push(&share->paths, (struct path){ 0 }));
 	share->paths.items[path].own_samples += stack->cost.samples;

@@ -72,10 +72,7 @@ static bool can_join(const struct measures *measures, const struct events *event
 static struct error *add_event(struct measures *measures, const struct events *events,
 			       const struct event *event)
 {
-	const struct attr *attr = &event->attr;
-	const bool is_clock =
-		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	const bool is_clock = attr_is_clock(&event->attr);
 	uint32_t *measure = &measures->of_event[event->index];
 
 	for (*measure = 0; *measure < measures->count; ++*measure) {
@@ -87,7 +84,9 @@ static struct error *add_event(struct measures *measures, const struct events *e
 		return allocated(measures->items[*measure].name =
 					 arena_string(&measures->arena, name.chars, name.length));
 	}
-	return vector_push(measures, (struct measure){ event->name, is_clock });
+	return vector_push(measures,
+			   (struct measure){ event->name, is_clock || event->state,
+					     is_clock && strcmp(event->name, WALL_EVENT) != 0 });
 }
 
 static struct error *add_events(struct measures *measures, const struct events *events,

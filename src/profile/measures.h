@@ -15,7 +15,8 @@
 
 struct measure {
 	const char *name;
-	bool is_cpu_time; /* in nanoseconds; else it is a count */
+	bool is_time;	  /* in nanoseconds; else it is a count */
+	bool is_cpu_time; /* with no waiting in it */
 };
 
 /* Zeroed means none. */

@@ -64,7 +64,8 @@ struct context {
 	uint64_t time;
 	uint32_t event, pid, tid, cpu;
 	struct detail *detail; /* or null */
-	uint64_t is_cut;       /* so wide because a context is a key, which has no padding */
+	uint32_t is_cut;       /* so wide because a context is a key, which has no padding */
+	enum thread_state state;
 };
 
 /* A stack is a struct sum with these words. */

@@ -19,6 +19,7 @@
 DEFINE_NUMBER_KEY(pid)
 DEFINE_NUMBER_KEY(tid)
 DEFINE_NUMBER_KEY(cpu)
+DEFINE_NUMBER_KEY(state)
 DEFINE_NUMBER_KEY(time)
 
 static void add_terminated(struct text *out, const char *name)
@@ -64,6 +65,12 @@ static void label_cpu(struct text *out, struct subject subject, const struct lab
 {
 	(void)style;
 	text_printf(out, "%.3d", (int)subject.context->cpu);
+}
+
+static void label_state(struct text *out, struct subject subject, const struct label_style *style)
+{
+	(void)style;
+	text_add(out, state_name(subject.context->state));
 }
 
 static void label_time(struct text *out, struct subject subject, const struct label_style *style)
@@ -307,6 +314,7 @@ const struct sort_key sort_keys[KEY_COUNT] = {
 	[KEY_TGID] = { "tgid", "   Tgid:Command", NEEDS_PID, OF_CONTEXT, OWN(pid), 0, false },
 	[KEY_CPU] = { "cpu", "CPU", NEEDS_CPU, OF_CONTEXT, OWN(cpu), 0, false },
 	[KEY_TIME] = { "time", "Time", NEEDS_TIME, OF_CONTEXT, OWN(time), 12, true },
+	[KEY_STATE] = { "state", "State", 0, OF_CONTEXT, OWN(state), 0, false },
 	[KEY_DSO] = { "dso", "Shared Object", 0, OF_CODE, OWN(dso), 0, false },
 	[KEY_SYMBOL] = { "symbol", "Symbol", 0, OF_CODE, OWN(symbol), 0, true },
 	[KEY_SYMOFF] = { "symoff", "Symbol Offset", 0, OF_CODE, OWN(symoff), 0, true },

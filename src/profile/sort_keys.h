@@ -16,6 +16,7 @@ enum sort_key_id {
 	KEY_SYMOFF,
 	KEY_SRCLINE,
 	KEY_SRCFILE,
+	KEY_STATE,
 
 	KEY_DSO_FROM,
 	KEY_DSO_TO,

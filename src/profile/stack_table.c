@@ -100,6 +100,8 @@ static int compare_contexts(const void *first, const void *second, void *builder
 
 	if (by_comm)
 		return by_comm;
+	if (a->state != b->state)
+		return COMPARE(a->state, b->state);
 	if (a->pid != b->pid)
 		return COMPARE(a->pid, b->pid);
 	return profile->query.needs & NEEDS_TID ? COMPARE(a->tid, b->tid) : 0;

@@ -106,6 +106,27 @@ bool time_ranges_need_span(const char *text)
 	return strchr(text, '%');
 }
 
+static int compare_starts(const void *a, const void *b)
+{
+	return COMPARE(((const struct time_range *)a)->first,
+		       ((const struct time_range *)b)->first);
+}
+
+static void join_overlapping(struct time_ranges *ranges)
+{
+	size_t kept = 0;
+
+	vector_sort(ranges, compare_starts);
+	vector_for_each(range, ranges) {
+		if (kept && range->first <= ranges->items[kept - 1].last)
+			ranges->items[kept - 1].last =
+				MAX(ranges->items[kept - 1].last, range->last);
+		else
+			ranges->items[kept++] = *range;
+	}
+	ranges->count = kept;
+}
+
 struct error *time_ranges_parse(struct time_ranges *ranges, const char *text,
 				struct time_range span)
 {
@@ -120,5 +141,6 @@ struct error *time_ranges_parse(struct time_ranges *ranges, const char *text,
 		TRY(in_shares ? parse_share(piece, span, &range) : parse_interval(piece, &range));
 		TRY(vector_push(ranges, range));
 	}
+	join_overlapping(ranges);
 	return ranges->count ? NULL : error_create("no range is given");
 }

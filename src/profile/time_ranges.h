@@ -7,7 +7,18 @@ struct time_range {
 	uint64_t first, last; /* both are included */
 };
 
-/* Zeroed means all times. */
+/* 0 for the empty range, whose last time is before its first. */
+static inline uint64_t time_range_length(struct time_range range)
+{
+	return range.last < range.first ? 0 : range.last - range.first + 1;
+}
+
+static inline struct time_range time_range_common(struct time_range a, struct time_range b)
+{
+	return (struct time_range){ MAX(a.first, b.first), MIN(a.last, b.last) };
+}
+
+/* Ascending, and none overlap. Zeroed means all times. */
 struct time_ranges {
 	VECTOR_MEMBERS(struct time_range);
 };

@@ -8,6 +8,7 @@
 
 #define BLOCKED_EVENT "offcpu-time" /* as in perf, which counts only these */
 #define PREEMPTED_EVENT "offcpu-preempted"
+#define WALL_EVENT "wall-time" /* those and a clock's samples, which only --wall makes */
 
 enum thread_state {
 	STATE_RUNNING,

@@ -82,7 +82,7 @@ static void add_series(struct text *out, const struct flame *flame)
 	vector_for_each(measure, &flame->measures) {
 		open_object(out);
 		add_member(out, "name", measure->name);
-		text_printf(out, ",\"isTime\":%s}", measure->is_cpu_time ? "true" : "false");
+		text_printf(out, ",\"isTime\":%s}", measure->is_time ? "true" : "false");
 	}
 	text_add(out, "],\"series\":[");
 	vector_for_each(series, &flame->series) {

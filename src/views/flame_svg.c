@@ -164,7 +164,7 @@ static void describe_amount(struct picture *picture, double amount)
 {
 	static const char *const units[][5] = { { "", " k", " M", " G", " T" },
 						{ " ns", " \u00b5s", " ms", " s" } };
-	const char *const *unit = units[picture->flame->measures.items[0].is_cpu_time];
+	const char *const *unit = units[picture->flame->measures.items[0].is_time];
 	size_t scale = 0;
 
 	for (; fabs(amount) >= 999.5 && scale + 1 < COUNT_OF(*units) && unit[scale + 1]; scale++)

@@ -102,10 +102,15 @@ struct error *folded_write(const struct stack_table *table, const struct profile
 	TRY(text_status(&labels.text));
 	vector_for_each(item, &table->rows) {
 		const struct sum *row = *item;
+		const enum thread_state state =
+			profile->contexts.items[table->contexts.items[row->words[ROW_CONTEXT]]]
+				.state;
 
 		copy_label(&out, &labels, row->words[ROW_CONTEXT]);
 		for (uint32_t word = ROW_FRAMES; word < row->length; word++)
 			copy_label(&out, &labels, table->contexts.count + row->words[word]);
+		if (state)
+			text_printf(&out, ";[%s]", state_name(state));
 		text_add_char(&out, ' ');
 		text_add_decimal(&out, row->cost.period, 0);
 		text_add_char(&out, '\n');

@@ -166,7 +166,8 @@ static void add_comm(struct line_printer *printer, const char *comm)
 }
 
 static void add_start(const struct jsonl *jsonl, struct line_printer *printer,
-		      const struct event *event, const struct sample *sample, const char *comm)
+		      const struct event *event, const struct sample *sample, uint64_t period,
+		      const char *comm)
 {
 	const struct features *features = jsonl->source->features;
 	const bool has_time = event->attr.sample_type & PERF_SAMPLE_TIME;
@@ -184,7 +185,9 @@ static void add_start(const struct jsonl *jsonl, struct line_printer *printer,
 	add_id(out, ",\"tid\":", sample->id.tid);
 	add_id(out, ",\"cpu\":", sample->id.cpu);
 	add_text(out, &jsonl->events.items[event->index]);
-	add_number(out, ",\"period\":", sample->period, true);
+	add_number(out, ",\"period\":", period, true);
+	if (event->state)
+		text_printf(out, ",\"state\":\"%s\"", state_name(event->state));
 	add_word(out, ",\"ip\":", sample->ip);
 }
 
@@ -297,9 +300,11 @@ static struct error *print_sample(void *context, uint32_t worker, const struct i
 	const struct jsonl_options *options = jsonl->options;
 	const struct filter *filter = options->filter;
 	const uint64_t types = item->event->attr.sample_type;
+	const bool is_wait = item->event->state;
+	const uint64_t period = is_wait ? filter_share_of_wait(filter, sample) : sample->period;
 
 	if (options->measures->of_event[item->event->index] == NO_MEASURE ||
-	    !filter_window_holds(filter, &sample->id))
+	    (is_wait ? !period : !filter_window_holds(filter, &sample->id)))
 		return NULL;
 
 	struct line_printer *printer = &jsonl->printers[worker];
@@ -313,7 +318,7 @@ static struct error *print_sample(void *context, uint32_t worker, const struct i
 	    !filter_accepts_code(filter, machine_locate(jsonl->machine, leaf.space, leaf.address),
 				 NULL))
 		return NULL;
-	add_start(jsonl, printer, item->event, sample, scene->comm);
+	add_start(jsonl, printer, item->event, sample, period, scene->comm);
 	text_add(&printer->out, ",\"stack\":[");
 	TRY(frames_add_stack(&printer->frames, &printer->out, leaf,
 			     chain_walk_begin(sample->callchain, item->event, scene),

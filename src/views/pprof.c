@@ -116,7 +116,7 @@ static struct error *add_columns(struct writer *writer, uint32_t number)
 	TRY(text_status(&samples));
 	TRY(add_column(writer, is_alone ? "samples" : text_string(&samples), "count", &column));
 	TRY(add_column(writer, is_alone && measure->is_cpu_time ? "cpu" : measure->name,
-		       measure->is_cpu_time ? "nanoseconds" : "count", &column));
+		       measure->is_time ? "nanoseconds" : "count", &column));
 	if (number == 0)
 		PACK(writer, .default_column_text = column.name_text, .period_quantity = &column,
 		     .period = mean_period(writer->table, number));
@@ -297,13 +297,18 @@ static struct error *add_sample(struct writer *writer, const struct sum *row, in
 	Pprof__Label comm = MESSAGE(Label, label);
 	Pprof__Label pid = MESSAGE(Label, label, .number = (int32_t)context->pid);
 	Pprof__Label tid = MESSAGE(Label, label, .number = (int32_t)context->tid);
-	Pprof__Label *labels[] = { &comm, &pid, &tid };
+	Pprof__Label state = MESSAGE(Label, label);
+	Pprof__Label *labels[] = { &comm, &pid, &tid, &state };
 	int64_t *own = &values[row->words[ROW_MEASURE] * COLUMNS_PER_MEASURE];
 
 	TRY(number_text(writer, "comm", &comm.key_text));
 	TRY(number_text(writer, context->comm, &comm.value_text));
 	TRY(number_text(writer, "pid", &pid.key_text));
 	TRY(number_text(writer, "tid", &tid.key_text));
+	if (context->state) {
+		TRY(number_text(writer, "state", &state.key_text));
+		TRY(number_text(writer, state_name(context->state), &state.value_text));
+	}
 	writer->location_ids.count = 0;
 	for (uint32_t word = row->length; word > ROW_FRAMES; word--)
 		TRY(vector_push(&writer->location_ids, row->words[word - 1] + 1));
@@ -313,7 +318,8 @@ static struct error *add_sample(struct writer *writer, const struct sum *row, in
 		  &MESSAGE(Sample, sample, .n_location_ids = writer->location_ids.count,
 			   .location_ids = writer->location_ids.items,
 			   .n_values = writer->measures->count * COLUMNS_PER_MEASURE,
-			   .values = values, .n_labels = COUNT_OF(labels), .labels = labels));
+			   .values = values, .n_labels = COUNT_OF(labels) - !context->state,
+			   .labels = labels));
 	own[0] = own[1] = 0;
 	return NULL;
 }

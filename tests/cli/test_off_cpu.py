@@ -8,7 +8,8 @@ import unittest
 from pathlib import Path
 
 from support import recorder
-from support.harness import program
+from support.flames import Page
+from support.harness import brisk, program, scenarios
 from support.recorder import as_nobody, kernel_setting, read, record, wait_until
 
 Wait = collections.namedtuple("Wait", "pid length event names")
@@ -18,8 +19,8 @@ def waiter():
     return program("waiter.c", "-fno-omit-frame-pointer")
 
 
-def waits(reader="perf"):
-    text = read(reader, "script", "--no-inline", "-F", "pid,period,event,ip,sym")
+def waits(reader="perf", *arguments):
+    text = read(reader, "script", "--no-inline", "-F", "pid,period,event,ip,sym", *arguments)
     found = re.findall(r"(?m)^ *(\d+) +(\d+) +(offcpu-\w+): *\n((?:\t.*\n)*)", text)
     return [Wait(int(pid), int(length), event, re.findall(r"(?m)^\s+\w+ ([^@\s]+)", stack))
             for pid, length, event, stack in found]
@@ -46,12 +47,24 @@ class OffCpu(recorder.TestCase):
         self.assertNotIn("out of order", recorder.run(*recorder.readers()["old perf"], "report",
                                                       "--stdio").stderr)
 
+    def test_flame_does_it_all_and_the_parts_add_up_to_the_run(self):
+        start = time.monotonic_ns()
+        brisk("flame", "--wall", "--", scenarios(), "wait")
+        elapsed = time.monotonic_ns() - start
+        folded = brisk("export", "--wall", "--format", "folded").stdout
+        stacks = {stack: int(weight) for stack, weight in re.findall(r"(?m)^(.*) (\d+)$", folded)}
+        self.assertRegex(max(stacks, key=stacks.get), r";main;wait_db;.*;\[blocked\]$")
+        self.assertGreater(sum(stacks[stack] for stack in stacks if "wait_db" in stack), 890e6)
+        self.assertTrue(any(";main;parse" in stack for stack in stacks))
+        self.assertLess(sum(stacks.values()), 1.05 * elapsed)
+        self.assertEqual(sum(Page().periods().values()), sum(stacks.values()))
+
     def test_the_whole_machine(self):
-        done = record("--off-cpu", "-a", "-N", "-e", "dummy", "sh", "-c",
+        done = record("--off-cpu", "-a", "-Nq", "-e", "dummy", "sh", "-c",
                       f"echo $$; exec {waiter()} naps")
         pid, napped = map(int, done.stdout.split())
-        naps = [wait.length for wait in waits("brisk")
-                if wait.pid == pid and wait.names[0] == "clock_nanosleep"]
+        naps = [wait.length for wait in waits("brisk", "--pid", pid)
+                if wait.names[:1] == ["clock_nanosleep"]]
         self.assertTrue(80 * 1_900_000 < sum(naps) <= napped, (sum(naps), napped))
 
     def test_preempted_is_told_from_blocked(self):
