@@ -89,6 +89,9 @@ void grid_fit(struct grid *grid, int cells, const struct twig *selected)
 	do
 		cap_widths(grid, share);
 	while (grid->width > cells && --share >= NARROWEST_LABEL);
+	/* If they have to scroll anyway, they may as well be readable. */
+	if (grid->width > cells + cells / 2)
+		cap_widths(grid, 2 * NARROWEST_LABEL);
 	grid->hidden_depth = selected ? selected->depth - MIN(selected->depth, deepest) : 0;
 }
 

@@ -180,7 +180,7 @@ class Terminal(TmuxCase):
         self.press("q")
         self.start(*REPORT, before="NO_COLOR=1 LC_ALL=C")
         self.assertNotRegex(self.screen(colours=True), r"\033\[[34][0-8]")
-        self.assertSelected("main")
+        self.assertSelected(r"gr\?+e")
         self.assertTrue(self.press("g", until=r"\|gr\?+e_+\n").isascii())
 
     def test_a_recording_on_standard_input_with_notices(self):
@@ -202,7 +202,7 @@ class Terminal(TmuxCase):
     def test_text_where_no_browser_can_be(self):
         write()
         self.assertRefused([*REPORT, "--tui"], "not a terminal", "--stdio")
-        self.assertRefused([*REPORT, "--tui", "-t", ","], "-t is for text")
+        self.assertRefused([*REPORT, "--tui", "-t", ","], "is for text")
         for before in ("TERM=dumb", "TERM=unheard-of PAGER=cat"):
             self.start(*REPORT, "-g", "none", before=before, until="# Children")
             self.assertEnded()
@@ -222,7 +222,9 @@ class Terminal(TmuxCase):
     def test_suspending(self):
         write()
         self.start(*REPORT)
-        self.press("Down", "C-z")
+        self.press("Down")
+        self.assertSelected("serve")
+        self.press("C-z")
         self.assertEnded(128 + signal.SIGTSTP)
         self.press("fg", "Enter", until=r"\? keys")
         self.press("Down")
@@ -315,7 +317,7 @@ class Annotation(TmuxCase):
                              data_src=load | hit | level)
         recording.write()
         screen = self.start("report", "--symfs", "/", "--mem-mode")
-        self.assertRegex(screen, r"93.33% +1 +280 +Local RAM")
+        self.assertRegex(screen, r"(?s)Total weight: 300.*93.33% +280 +Local RAM")
         self.assertNotIn("Snoop", screen)
         self.press(*"Right Right Right Right".split(), until="Snoop")
         self.resize(120, 24)

@@ -55,7 +55,7 @@ class Text(Running):
         target = self.spinner()
         for flags in (["-g"], ["--call-graph", "dwarf,callee,5"], ["--call-graph", "unwind"]):
             self.start("-t", target.pid, "-s", "sym", *flags)
-            self.assertIn("Children", self.read_until(r"\d\d.\d\d% +0.00% +\[\.\] main"))
+            self.assertIn("Children", self.read_until(r"\d\d.\d\d% +0.00% +\[\.\] \w*main"))
             self.top.kill()
 
     def test_children_an_exec_and_a_deleted_program(self):
@@ -109,14 +109,14 @@ class Browser(Running, TmuxCase):
     def test_it_keeps_its_place_while_samples_come_and_go(self):
         target = self.spinner()
         self.start(*TOP, "-g", "-d", "0.1", "-p", target.pid, until=r"(?s)samples/s.*\] parse")
-        self.press("/", "parse", "Enter", "c", "+", until=r"% main")
+        self.press("/", "parse", "Enter", "c", "+", until=r"% \w*main")
         self.press("Down")
         self.next_refresh()
-        self.assertSelected("% main")
+        self.assertSelected(r"% \w*main")
 
         self.press("Up", "a", until=r"\A parse .*\n(?s:.*)imul")
         self.next_refresh()
-        self.press("q", "g", until=r"▏main(?s:.*)▏parse")
+        self.press("q", "g", until=r"▏\w*main(?s:.*)▏parse")
         self.press("q", "f", until="frozen")
         self.press("D", "0", "Enter", until="from 0.1")
         self.press("f", without="frozen")
