@@ -65,7 +65,9 @@ static struct error *draw_title(struct session *session, const struct chrome *ch
 	if (chrome->aside)
 		text_printf(&aside, "  %s ", chrome->aside);
 	else
-		text_printf(&aside, "  %s: %" PRIu64 " ", session->options->view->mode == MODE_MEMORY ? "Total weight" : "Event count (approx.)",
+		text_printf(&aside, "  %s: %" PRIu64 " ",
+			    session->options->view->mode == MODE_MEMORY ? "Total weight"
+									: "Event count (approx.)",
 			    tab_total(session, session_tab(session)).period);
 	pen_printf(&pen, STYLE_BAR, " %s", text_string(&title));
 	pen_write_last(&pen, STYLE_BAR, text_string(&aside));

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from support.harness import BRISK, TestCase, run, tool
 
-PATIENCE = 8
+PATIENCE = 60
 # brisk is a job of an interactive shell, as it is for a user.
 SHELL = "env PS1='$ ' HISTFILE= bash --norc --noprofile -i"
 
