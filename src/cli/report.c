@@ -162,6 +162,7 @@ static struct error *browse_report(struct report_settings *settings, struct inpu
 	AUTO(profile) *profile = NULL;
 
 	TRY(plan(settings, input));
+	settings->query.needs |= annotation_needs(input->recording->events.sample_types);
 	TRY(input_read_profile(input, &settings->query, &profile));
 	return input_browse(input, &settings->annotation,
 			    (struct browser_options){ .view = &settings->view,

@@ -7,6 +7,7 @@ from pathlib import Path
 from support import perfdata, planted, spe
 from support.annotating import PID, Program, annotate, instructions
 from support.harness import TestCase, run, tool
+from support.tmux import TmuxCase
 
 LOOP = """
 .type work, @function
@@ -112,6 +113,21 @@ class Memory(LoopCase):
                 "top": {"latency": "70.0", "L1 misses": "75.0%", "LLC misses": "25.0%",
                         "TLB misses": "25.0%"}, "over": {"latency": "7.0"}})
         self.assertIn("Percent  Latency  L1 miss LLC miss TLB miss\n", annotate("--stdio2").stdout)
+
+
+class Browser(LoopCase, TmuxCase):
+    def test_report_has_the_figures_in_every_mode(self):
+        recording = self.app.map_into(perfdata.Recording(perfdata.Event(
+            fields="ip tid time addr period branches weight data_src", branch_type="any")))
+        recording.sample(PID, 5, self.at("top"), weight=37, data_src=LOAD | L2 | HIT,
+                         branches=[(self.at("back"), self.at("top"))] * 3)
+        recording.write()
+        for mode, pattern in (("--no-branch-stack", r"2 +37.0 +100.0% +0.0%.*test"),
+                              ("--mem-mode", r"37.0 +100.0% +0.0%.*test"),
+                              ("--branch-stack", r"2 +100.0% .*jne")):
+            self.start("report", "--symfs", "/", mode, size=(160, 24))
+            self.press("a", until=pattern)
+            self.press("C-c", without=r"\? keys")
 
 
 class Spe(TestCase):
