@@ -14,6 +14,14 @@ static const char *end_of_library_name(const char *name)
 	return NULL;
 }
 
+/* A library stays the same one when its version changes. */
+static size_t length_without_version(const char *module)
+{
+	const char *end = end_of_library_name(module);
+
+	return end ? (size_t)(end - module) : strlen(module);
+}
+
 static enum flame_kind kind_of_code(const struct object *object)
 {
 	if (!object)
@@ -54,7 +62,8 @@ struct flame_function flame_function_of(const struct frame *frame, const struct 
 		function.kind = FLAME_KERNEL;
 	if (!function.name) {
 		buffer->length = 0;
-		text_printf(buffer, function.module[0] == '[' ? "%s" : "[%s]", function.module);
+		text_printf(buffer, function.module[0] == '[' ? "%.*s" : "[%.*s]",
+			    (int)length_without_version(function.module), function.module);
 		function.name = text_string(buffer);
 	}
 	return function;
@@ -78,13 +87,11 @@ struct error *flame_number_function(struct flame_draft *draft, struct flame_func
 				    uint32_t *number)
 {
 	struct flame *flame = draft->flame;
-	const char *end = end_of_library_name(function.module), *module;
+	const char *module;
 
 	TRY(keep(flame, &function.name));
-	/* A library stays the same one when its version changes. */
 	TRY(strings_intern(&flame->strings, function.module,
-			   end ? (size_t)(end - function.module) : strlen(function.module),
-			   &module));
+			   length_without_version(function.module), &module));
 	TRY(keep(flame, &function.module));
 	if (flame->sides > 1)
 		function.start = 0;
@@ -144,7 +151,7 @@ static struct error *find_main_program(const struct profile *profile, const char
 		const char *candidate = object_short_name(objects_at(objects, i));
 
 		if (samples[i] > most ||
-		    (most && samples[i] == most && strcmp(candidate, *name) < 0))
+		    (*name && samples[i] == most && strcmp(candidate, *name) < 0))
 			*name = candidate;
 		most = MAX(most, samples[i]);
 	}

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from support.flames import (FIELDS, HOSTILE, LONG_NAME, MS, NAMING, START, Page, Story, hostile,
                             server)
 from support.harness import TESTS, TestCase, brisk, program, scenarios
-from support.perfdata import Event
+from support.perfdata import CONTEXT_USER, Event
 
 SVG = "{http://www.w3.org/2000/svg}"
 CLOCK = ("-e", "cpu-clock:u", "-F", "2000")
@@ -76,6 +76,20 @@ class Data(TestCase):
                                  ("-e", "page-faults"): 35}.items():
             flame(*arguments)
             self.assertEqual(sum(Page().periods().values()), total, arguments)
+
+    def test_code_without_names_has_its_module_and_kind_in_any_version(self):
+        for version in (1, 2):
+            story = Story([])
+            story.comm(10, "app")
+            for page, path in enumerate(("/no/app.socket", f"/no/libx.so.{version}", "//anon"), 1):
+                story.mmap(10, page << 12, 1 << 12, path)
+            story.sample(10, START, 0x1008, chain=[CONTEXT_USER, 0x1008, 0x2008, 0x3008, 0x9008])
+            story.write(f"{version}.data")
+        flame("--diff", "1.data", "-i", "2.data")
+        self.assertEqual(Page().kinds(),
+                         {("app", "command"), ("[app.socket]", "program"), ("[JIT]", "JIT"),
+                          ("[libx.so]", "library"), ("[unknown]", "unknown")})
+        self.assertEqual(Page().periods(0), Page().periods(1))
 
     def test_two_functions_of_one_name_stay_two(self):
         story = Story(["run", "run_too"])
@@ -149,7 +163,8 @@ class Command(TestCase):
         self.assertLessEqual({("spin", "program"), ("mix", "inlined"), ("scenarios", "command"),
                               ("__libc_start_call_main", "library")}, page.kinds())
         source = (TESTS / "programs" / "scenarios.c").read_text().split("\n")
-        called_at, own_line = (int(line.removeprefix("scenarios.c:")) for line in page.lines[hottest])
+        called_at, own_line = (int(line.removeprefix("scenarios.c:"))
+                               for line in page.lines[hottest])
         self.assertIn("mix(", source[called_at - 1])
         self.assertLess(own_line, called_at)
         report = brisk("report", "--stdio", "-g", "none").stdout

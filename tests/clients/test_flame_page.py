@@ -148,4 +148,4 @@ class FlamePage(TestCase):
         self.assertEqual((self.text("#title"), self.text("#origin")), tuple(HOSTILE[:2]))
         self.assertEqual(self.element("#thread", ".options[1].value"), f"{HOSTILE_COMM} 10")
         self.assertEqual(self.search(HOSTILE[0]), "Matched 100.00% (1.00 ms)")
-        self.assertEqual(self.browser.evaluate("document.querySelectorAll('script, img').length"), 2)
+        self.assertEqual(self.element("html", ".querySelectorAll('script, img').length"), 2)
