@@ -12,7 +12,8 @@ static inline struct code_address branch_address(struct locator *locator,
 	if (likely(locator_is_mapped(locator, machine, scene->user_space, address)))
 		return (struct code_address){ address, scene->user_space, PERF_RECORD_MISC_USER,
 					      false };
-	if (locator_is_mapped(locator, machine, scene->kernel_space, address))
+	/* Old recordings map the kernel from 0, which here is an unused slot. */
+	if (address && locator_is_mapped(locator, machine, scene->kernel_space, address))
 		return (struct code_address){ address, scene->kernel_space, PERF_RECORD_MISC_KERNEL,
 					      false };
 	if (locator_is_mapped(locator, machine, scene->guest_space, address))

@@ -72,7 +72,7 @@ static inline struct cost cost_of(const struct profile_query *query, const struc
 		return (struct cost){ 0 };
 	if (unlikely(needs & NEEDS_BRANCH_ROWS))
 		return (struct cost){ sample->details->branches.count,
-				      (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0 };
+				      sample->details->branches.count != 0 };
 	if (unlikely(needs & NEEDS_WEIGHT_AS_COST))
 		return (struct cost){ MAX(sample->details->weight, 1), 1 };
 	return (struct cost){ sample->period, 1 };
