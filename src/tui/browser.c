@@ -450,11 +450,14 @@ static struct error *annotate_hottest(struct table_screen *table)
 	TRY(table_screen_arrange(table));
 
 	const struct frame *function = table_screen_function(table);
+	const struct function_choice *choice = table->session->options->choice;
 
+	if (!function && choice && choice->unsampled.count)
+		function = choice->unsampled.items[0];
 	if (!function || !function->match.symbol)
 		return NULL;
 	TRY(annotation_screen_run(table->session, function));
-	table->session->has_quit |= table->outline.entries.count == 1;
+	table->session->has_quit |= table->outline.entries.count <= 1;
 	return NULL;
 }
 

@@ -129,6 +129,15 @@ class Browser(LoopCase, TmuxCase):
             self.press("a", until=pattern)
             self.press("C-c", without=r"\? keys")
 
+    def test_a_function_that_only_the_stacks_saw(self):
+        recording = self.app.map_into(perfdata.Recording(perfdata.Event(
+            fields="ip tid time period branches", branch_type="any")))
+        recording.sample(PID, 5, self.at("after"), branches=[(self.at("back"), self.at("top"))] * 3)
+        recording.write()
+        self.start("annotate", "--symfs", "/", "work", until=r"2 +100.0% .*jne")
+        self.press("q")
+        self.assertEnded()
+
 
 class Spe(TestCase):
     def test_the_planted_slow_load(self):
