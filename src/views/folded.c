@@ -5,13 +5,13 @@
 /* The text of each context and then of each frame, made once. */
 struct labels {
 	struct text text;
-	VECTOR(size_t) ends;
+	VECTOR(size_t) bounds; /* the start of each, and the end of the last */
 };
 
 static void labels_deinit(struct labels *labels)
 {
 	text_deinit(&labels->text);
-	vector_deinit(&labels->ends);
+	vector_deinit(&labels->bounds);
 }
 
 /* Code without a symbol goes by its module. */
@@ -69,7 +69,7 @@ static struct error *add_comm_label(struct labels *labels, const char *comm)
 
 	add_name(&labels->text, comm);
 	replace_from(&labels->text, start, ' ', '_');
-	return vector_push(&labels->ends, labels->text.length);
+	return vector_push(&labels->bounds, labels->text.length);
 }
 
 static struct error *add_frame_label(struct labels *labels, const struct frame *frame)
@@ -80,14 +80,14 @@ static struct error *add_frame_label(struct labels *labels, const struct frame *
 	text_add(&labels->text, needs_brackets ? ";[" : ";");
 	add_name(&labels->text, name);
 	text_add(&labels->text, needs_brackets ? "]" : "");
-	return vector_push(&labels->ends, labels->text.length);
+	return vector_push(&labels->bounds, labels->text.length);
 }
 
 static inline void copy_label(struct text *out, const struct labels *labels, size_t number)
 {
-	const size_t start = number ? labels->ends.items[number - 1] : 0;
+	const size_t start = labels->bounds.items[number];
 
-	text_add_bytes(out, labels->text.chars + start, labels->ends.items[number] - start);
+	text_add_bytes(out, labels->text.chars + start, labels->bounds.items[number + 1] - start);
 }
 
 struct error *folded_write(const struct stack_table *table, const struct profile *profile, int fd)
@@ -95,6 +95,7 @@ struct error *folded_write(const struct stack_table *table, const struct profile
 	CLEANUP(labels_deinit) struct labels labels = { 0 };
 	AUTO_TEXT out = { 0 };
 
+	TRY(vector_push(&labels.bounds, 0));
 	vector_for_each(context, &table->contexts)
 		TRY(add_comm_label(&labels, profile->contexts.items[*context].comm));
 	vector_for_each(frame, &table->frames)

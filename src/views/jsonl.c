@@ -117,7 +117,7 @@ static inline void add_word(struct text *out, const char *key, uint64_t word)
 
 	format_hex_word(digits, word);
 	for (size_t i = 0; i < HEX_WORD_WIDTH; i++)
-		digits[i] = digits[i] == ' ' ? '0' : digits[i];
+		digits[i] = (char)(digits[i] == ' ' ? '0' : digits[i]);
 	text_add(out, key);
 	text_add_bytes(out, quoted, sizeof(quoted) - 1);
 }
