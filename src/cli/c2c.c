@@ -65,6 +65,8 @@ static struct error *set_graph(void *field, const char *value)
 	struct graph_options *graph = field;
 
 	TRY(graph_options_parse(graph, value));
+	if (graph->has_history)
+		return error_create("c2c shows no branches; 'report --branch-history' does");
 	if (graph->value == VALUE_PERIOD)
 		return error_create("c2c counts samples, and has no periods; ask for 'count'");
 	return NULL;

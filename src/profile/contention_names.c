@@ -40,14 +40,12 @@ static struct error *add_stack(struct namer *namer, uint32_t row, const struct l
 	const struct scene scene = accessor_scene(access->by);
 	struct chain_walk walk = chain_walk_begin(access->callchain,
 						  namer->events->items[access->by->event], &scene);
-	size_t length = STACK_CALLCHAIN;
+	uint32_t number;
 
-	TRY(vector_reserve(&namer->stack, STACK_CALLCHAIN + access->callchain.count));
-
-	uint32_t *words = namer->stack.items;
-
-	words[STACK_CONTEXT] = row;
-	TRY(number_frame(namer, frame_of(item), &words[STACK_LEAF]));
+	namer->stack.count = 0;
+	TRY(vector_push(&namer->stack, row));
+	TRY(number_frame(namer, frame_of(item), &number));
+	TRY(vector_push(&namer->stack, number));
 	while (chain_walk_next(&walk)) {
 		const struct code_address code = walk.frame;
 		const struct frame frame = {
@@ -56,9 +54,10 @@ static struct error *add_stack(struct namer *namer, uint32_t row, const struct l
 			.is_return = code.is_return,
 		};
 
-		TRY(number_frame(namer, frame, &words[length++]));
+		TRY(number_frame(namer, frame, &number));
+		TRY(vector_push(&namer->stack, number));
 	}
-	return sums_add(&namer->contention->stacks, words, length,
+	return sums_add(&namer->contention->stacks, namer->stack.items, namer->stack.count,
 			(struct cost){ access->samples, access->samples });
 }
 

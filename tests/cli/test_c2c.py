@@ -2,6 +2,7 @@
 
 import random
 import re
+from pathlib import Path
 
 from support import planted
 from support.contention import (DATA, HIT, HITM, L1, L3, LOAD, LOCAL_HITM, LOCAL_PEER, LOCKED,
@@ -290,6 +291,7 @@ class Mistakes(TestCase):
                                 ("report -d all", "tot, lcl, rmt or peer"),
                                 ("report -c pid,sym", "'sym' is not one of"),
                                 ("report -g", "has no stacks"), ("report -g period", "count"),
+                                ("report -g branch", "no branches"),
                                 ("report --pid 1", "matches"), ("report --stitch-lbr", "lacks"),
                                 ("report -i plain.data", "brisk c2c record"),
                                 ("report -i faults.data", "brisk c2c record")):
@@ -313,3 +315,20 @@ class Mistakes(TestCase):
         text = report("-c", "tid,dso")
         self.assertEqual(lines(text)[0][1], "unclear sharing: c?[2J?d; 1 thread of 10:a?[2J?b")
         self.assertNotIn("\033", text)
+
+    def test_random_damage_gives_a_report_or_an_error(self):
+        rng, machine = random.Random(9), Machine("callchain phys_addr")
+        machine.map(20, DATA, "/shm", MAP_SHARED, inode=1)
+        for n in range(12):
+            machine.access(8 * n, (LOCAL_HITM, PLAIN_STORE)[n % 2], pid=10 + n // 8 * 10,
+                           callers=[n])
+        whole = Path(machine.write()).read_bytes()
+        for _ in range(15):
+            data = bytearray(whole)
+            for _ in range(8):
+                at = rng.randrange(240, len(data) - 8) & ~7
+                data[at:at + 8] = rng.choice((bytes(8), b"\xff" * 8, rng.randbytes(8)))
+            Path("perf.data").write_bytes(data)
+            for command in ("c2c report -N --show-all", "export -o out --format pprof",
+                            "export --format jsonl"):
+                self.assertIn(brisk(*command.split(), status=None).returncode, (0, 1))
