@@ -69,7 +69,8 @@ TEST(functions_show_through_anonymous_memory_only)
 		/* Owners take turns: anonymous memory, a file, a function. */
 		const uint64_t start = random_below(&seed, ADDRESSES - 20);
 		const struct mapping mapping = { start, start + random_below(&seed, 20), owner,
-						 (struct object *)&any_object, owner % 3 == 0 };
+						 (struct object *)&any_object,
+						 .is_anonymous = owner % 3 == 0 };
 		const bool is_function = owner % 3 == 2;
 
 		assert_ok((is_function ? spaces_map_function : spaces_map)(&spaces, &model.space,
