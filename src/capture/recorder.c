@@ -176,11 +176,6 @@ static struct error *start_stage(struct recorder *recorder, const struct events 
 			recorder->stage = &recorder->options->unwinder;
 	if (!recorder->stage)
 		return NULL;
-	if (capture_has_traces(recorder->capture))
-		return error_set_hint(
-			error_create("--call-graph unwind would hold back the records "
-				     "that the trace depends on"),
-			"use --call-graph dwarf or fp");
 	TRY(recorder->stage->start(recorder->stage->input.context, *events, &recorder->features,
 				   events));
 	/* For this thread alone, if it may: stack copies fill a ring within a time slice or two. */

@@ -156,7 +156,11 @@ static struct error *find_trace_info(struct recording *recording, struct stream 
 		const struct record record =
 			record_at(stream_window(stream), recording->source.swapped);
 
-		if (ends_preamble(record.type) || record.size < RECORD_HEADER_SIZE ||
+		/* Our own files open with an empty round, so that they never lack data. */
+		const bool is_past =
+			ends_preamble(record.type) && record.type != RECORD_FINISHED_ROUND;
+
+		if (is_past || record.size < RECORD_HEADER_SIZE ||
 		    record.size > stream_available(stream))
 			return NULL;
 		if (record.type == RECORD_AUXTRACE_INFO)

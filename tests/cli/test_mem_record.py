@@ -84,7 +84,7 @@ class MemRecord(TestCase):
                                  "--ldlat", "200")
         self.assertEqual(latencies(), ["0xc8", "0xc8"])
         self.assertRegex(read("perf", "evlist", "-g"), r"\{cpu_core/mem-loads-aux/,cpu_core/mem-l")
-        self.assertEventsAsPerfs("Nehalem", alder_lake(), "mem", "record")
+        self.assertEventsAsPerfs("Nehalem", alder_lake(), "c2c", "record")
 
     def test_ibs(self):
         self.assertEventsAsPerfs("qemu64", machines.amd(), "mem", "record")
@@ -97,7 +97,8 @@ class MemRecord(TestCase):
         for arguments, config, latency in (
                 (["mem", "record"], 0x600000001, "0x1e"),
                 (["mem", "record", "-p", "-t", "Load", "--ldlat", 7], 0x200000003, "0x7"),
-                (["mem", "rec", "-e", "spe-store"], 0x400000001, None)):
+                (["mem", "rec", "-e", "spe-store"], 0x400000001, None),
+                (["c2c", "record", "-l", 0, "-u"], 0x600000003, None)):
             with self.subTest(arguments):
                 spe, = recorded(neoverse(), *arguments).values()
                 self.assertEqual(int(spe["config"], 16), config)

@@ -47,14 +47,15 @@ class PlayedSpe(recorder.TestCase):
         self.tell("stop")
         return self.finish(process)
 
-    def loads(self, path="perf.data"):
+    def loads(self, path="perf.data", reader="perf"):
         return [(int(tid), int(address, 16), int(ip, 16), symbol)
                 for tid, address, *_, ip, symbol in
-                lines("perf", "tid,addr,ip,sym", "--itrace=M", path=path)]
+                lines(reader, "tid,addr,ip,sym", "--itrace=M", path=path)]
 
     def assertHoldsAll(self, path="perf.data"):
-        self.assertEqual(self.loads(path),
-                         [(self.tid, 8 * i, self.pc, "main") for i in range(1, COUNT + 1)])
+        for reader in ("perf", "brisk"):
+            self.assertTrue(self.loads(path, reader) == [
+                (self.tid, 8 * i, self.pc, "main") for i in range(1, COUNT + 1)], reader)
 
     def test_every_load_survives_a_ring_that_wraps_and_fills(self):
         said = self.record_all("-m", ",8K")
@@ -75,6 +76,11 @@ class PlayedSpe(recorder.TestCase):
 
     def test_a_ring_for_the_thread(self):
         self.record_all("--per-thread", "-m", ",32K")
+        self.assertHoldsAll()
+
+    def test_beside_an_event_that_is_unwound_while_recording(self):
+        said = self.record_all("-e", "cpu-clock", "--call-graph", "unwind", "-dm", ",16K")
+        self.assertIn("without stacks", said)
         self.assertHoldsAll()
 
     def test_compressed_and_piped(self):
@@ -128,7 +134,7 @@ class PlayedSpe(recorder.TestCase):
                 (["-F", 99], "by period"), (["-k", "mono"], "without -k"),
                 (["-c", 1 << 32], "2^32"), (["-I"], "registers"),
                 (["-e", "arm_spe/jitter/"], "all the filters into one event"),
-                (["-e", "cpu-clock", "--call-graph", "unwind"], "use --call-graph dwarf")):
+                (["--off-cpu"], "--off-cpu"), (["-b"], "--itrace=bl")):
             with self.subTest(arguments):
                 self.assertRefused(["record", "-e", "arm_spe//", *arguments, "true"], part,
                                    env=self.env)
