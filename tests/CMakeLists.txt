@@ -29,11 +29,12 @@ set_target_properties(print-requests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 add_executable(symbolize object/symbolize.c)
 target_link_libraries(symbolize PRIVATE brisk_core)
 
+set(BRISK_UNDER_TEST "$<TARGET_FILE:brisk>" CACHE STRING "What the Python tests run as brisk")
 file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
 foreach(path ${command_tests})
   name_test(${path} name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m support.main ${path}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77
-    ENVIRONMENT "BRISK=$<TARGET_FILE:brisk>;BRISK_SANITIZE=${BRISK_SANITIZE}")
+    ENVIRONMENT "BRISK=${BRISK_UNDER_TEST};BRISK_SANITIZE=${BRISK_SANITIZE}")
 endforeach()

@@ -253,11 +253,11 @@ TEST(on_an_old_kernel_mappings_still_get_their_build_ids)
 	const struct attr *attr = &open_events(&rig, "cpu-clock:u")->items[0]->attr;
 	struct sideband sent = { RECORD_MMAP2, .mmap = { .pid = (uint32_t)getpid(),
 							 .protection = PROT_EXEC,
-							 .path = slice_of("/proc/self/exe") } };
-	const struct build_id ours = build_id_of_path("/proc/self/exe");
+							 .path = slice_of(own_path()) } };
+	const struct build_id ours = build_id_of_path(own_path());
 
 	assert_false(attr->build_id);
-	assert_int_equal(stat("/proc/self/exe", &status), 0);
+	assert_int_equal(stat(own_path(), &status), 0);
 	for (int is_same_file = 0; is_same_file <= 1; is_same_file++) {
 		sent.mmap.inode = status.st_ino + !is_same_file;
 		records.length = rig.drained.length = 0;

@@ -6,10 +6,10 @@
 #include "support/unit.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/utsname.h>
-
-#define SELF "/proc/self/exe"
 
 static struct objects *create(struct object_options options)
 {
@@ -82,7 +82,7 @@ TEST(functions_and_variables_are_found_by_their_offset)
 {
 	AUTO(objects) *objects = create((struct object_options){ 0 });
 	struct object *self =
-		INTERN(objects, OBJECT_FILE, SELF, .build_id = build_id_of_path(SELF));
+		INTERN(objects, OBJECT_FILE, own_path(), .build_id = build_id_of_path(own_path()));
 	const uint64_t start = file_offset_of(known_variable);
 	const struct symbol_match match = object_find_symbol(self, start + 12);
 
@@ -139,14 +139,18 @@ TEST(code_that_the_kernel_made_is_one_function)
 
 TEST(another_build_gives_no_names_however_late_its_id_comes)
 {
+	char other_spelling[PATH_MAX + 1];
+
+	snprintf(other_spelling, sizeof(other_spelling), "/%s", own_path());
+
 	const struct build_id other = build_id_from_bytes("another", 8),
-			      own = build_id_of_path(SELF);
+			      own = build_id_of_path(own_path());
 	const uint64_t offset = file_offset_of(collect_notice);
 
 	for (int is_late = 0; is_late < 2; is_late++) {
 		AUTO(objects) *objects = create((struct object_options){ 0 });
-		struct object *wrong = INTERN(objects, OBJECT_FILE, SELF);
-		struct object *right = INTERN(objects, OBJECT_FILE, "/" SELF);
+		struct object *wrong = INTERN(objects, OBJECT_FILE, own_path());
+		struct object *right = INTERN(objects, OBJECT_FILE, other_spelling);
 
 		if (is_late) {
 			assert_string_equal(name_at(wrong, offset), "collect_notice");
@@ -157,8 +161,9 @@ TEST(another_build_gives_no_names_however_late_its_id_comes)
 		object_learn_build_id(right, &other);
 		assert_string_equal(name_at(wrong, offset), "");
 		assert_string_equal(name_at(right, offset), "collect_notice");
-		assert_ptr_equal(INTERN(objects, OBJECT_FILE, SELF, .build_id = other), wrong);
-		assert_explained(objects, "no names for " SELF ": changed since");
+		assert_ptr_equal(INTERN(objects, OBJECT_FILE, own_path(), .build_id = other),
+				 wrong);
+		assert_explained(objects, "objects: changed since");
 	}
 }
 
@@ -168,7 +173,8 @@ static void assert_without_build_id(struct object_options options, const char *n
 	AUTO(objects) *objects = create(options);
 
 	assert_string_equal(
-		name_at(INTERN(objects, OBJECT_FILE, SELF), file_offset_of(collect_notice)), name);
+		name_at(INTERN(objects, OBJECT_FILE, own_path()), file_offset_of(collect_notice)),
+		name);
 	assert_explained(objects, explanation);
 }
 
@@ -188,7 +194,7 @@ TEST(a_guest_is_never_named_from_the_host)
 {
 	AUTO(objects) *objects = create((struct object_options){ 0 });
 
-	assert_string_equal(name_at(INTERN(objects, OBJECT_FILE, SELF, .is_guest = true),
+	assert_string_equal(name_at(INTERN(objects, OBJECT_FILE, own_path(), .is_guest = true),
 				    file_offset_of(collect_notice)),
 			    "");
 	assert_explained(objects, "virtual machine");
@@ -212,6 +218,8 @@ TEST(our_vdso_names_only_its_like)
 {
 	struct utsname here;
 
+	if (!getauxval(AT_SYSINFO_EHDR))
+		skip(); /* qemu-user has no vdso */
 	uname(&here);
 
 	const struct object_options local = { .hostname = here.nodename,
@@ -278,7 +286,7 @@ TEST(threads_share_one_load_which_keeps_no_descriptor)
 	for (size_t i = 0; i < COUNT_OF(race.names) / 8; i++) {
 		path.length = 0;
 		text_repeat(&path, '/', i);
-		text_add(&path, SELF);
+		text_add(&path, own_path());
 		INTERN(objects, OBJECT_FILE, text_string(&path));
 	}
 	assert_ok(threads_for_each(8, COUNT_OF(race.names), look_up, &race));

@@ -1,5 +1,6 @@
 #include "support/unit.h"
 
+#include <limits.h>
 #include <string.h>
 
 void check_ok(struct error *error, const char *file, int line)
@@ -33,4 +34,12 @@ uint64_t random_next(uint64_t *seed)
 uint64_t random_below(uint64_t *seed, uint64_t bound)
 {
 	return random_next(seed) % bound;
+}
+
+const char *own_path(void)
+{
+	static char path[PATH_MAX];
+
+	assert_true(readlink("/proc/self/exe", path, sizeof(path) - 1) > 0);
+	return path;
 }

@@ -21,3 +21,6 @@ void check_fails(const char *part, struct error *error, const char *file, int li
 
 uint64_t random_next(uint64_t *seed);
 uint64_t random_below(uint64_t *seed, uint64_t bound);
+
+/* The test program's file. Under qemu-user, /proc/self/exe is that only for some calls. */
+const char *own_path(void);
