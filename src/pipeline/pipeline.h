@@ -16,6 +16,7 @@
 #include "unwind/stack_tally.h"
 
 struct trace_buffer;
+struct traced_block;
 
 /* A record, and what the pipeline knows about it. */
 struct item {
@@ -37,6 +38,10 @@ struct consumer {
 
 	struct error *(*sample)(void *context, uint32_t worker, const struct item *item,
 				const struct sample *sample);
+	/* Optional: an unordered consumer may get a trace's operations in place of their samples.
+	 */
+	struct error *(*operations)(void *context, uint32_t worker,
+				    const struct traced_block *block);
 	/* Optional: all other records. `decoded` is null for the recorder's own. */
 	struct error *(*record)(void *context, uint32_t worker, const struct item *item,
 				const struct sideband *decoded);

@@ -14,6 +14,29 @@ struct traced {
 	uint64_t data_source;
 };
 
+enum {
+	TRACED_BLOCK_SIZE = 128, /* fits in the first cache */
+};
+
+/* Neighbours in one buffer. */
+struct traced_block {
+	const struct spe_synthesis *synthesis;
+	bool has_times;
+	size_t count;
+	struct traced items[TRACED_BLOCK_SIZE];
+};
+
+static inline struct sample_id traced_id(const struct traced *traced, bool has_times)
+{
+	return (struct sample_id){ traced->thread.pid, traced->thread.tid,
+				   has_times ? traced->moment.time : 0, .cpu = traced->cpu };
+}
+
+static inline uint16_t traced_cpumode(const struct traced *traced)
+{
+	return traced->operation.pc >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+}
+
 struct trace_reader {
 	const struct traces *traces;
 	struct trace_buffer *buffer;

@@ -1,9 +1,5 @@
 #include "pipeline/trace_samples.h"
 
-enum {
-	BLOCK_SIZE = 128, /* operations, which fit in the first cache */
-};
-
 static void begin_event(struct trace_sampler *sampler, enum spe_event event)
 {
 	static const uint8_t no_bytes[RECORD_HEADER_SIZE];
@@ -22,13 +18,9 @@ static inline struct error *deliver(struct trace_sampler *sampler, const struct 
 	struct sample_details *details = &sampler->details;
 	struct sample *sample = &sampler->sample;
 
-	sampler->item.record.misc =
-		operation->pc >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	sampler->item.record.misc = traced_cpumode(traced);
 	sampler->item.moment = traced->moment;
-	sample->id.pid = traced->thread.pid;
-	sample->id.tid = traced->thread.tid;
-	sample->id.time = sampler->traces->has_times ? traced->moment.time : 0;
-	sample->id.cpu = traced->cpu;
+	sample->id = traced_id(traced, sampler->traces->has_times);
 	sample->ip = operation->pc;
 	sample->address = spe_sample_address(operation, event);
 	details->weight = operation->latency;
@@ -65,7 +57,7 @@ static struct error *deliver_block(struct trace_sampler *sampler, const struct t
 		events |= block[i].events;
 	for (; events; events &= events - 1) {
 		const enum spe_event event = (enum spe_event)__builtin_ctz(events);
-		uint8_t picks[BLOCK_SIZE];
+		uint8_t picks[TRACED_BLOCK_SIZE];
 		size_t picked = 0;
 
 		for (size_t i = 0; i < count; i++) {
@@ -83,13 +75,17 @@ struct error *trace_sampler_deliver_buffer(struct trace_sampler *sampler,
 					   struct trace_buffer *buffer)
 {
 	CLEANUP(trace_reader_rest) struct trace_reader reader;
-	struct traced block[BLOCK_SIZE];
-	size_t count;
+	const struct consumer *consumer = sampler->consumer;
+	struct traced_block block;
 
+	block.synthesis = sampler->traces->synthesis;
+	block.has_times = sampler->traces->has_times;
 	trace_reader_init(&reader, sampler->traces, buffer);
 	do {
-		TRY(trace_reader_read(&reader, block, BLOCK_SIZE, &count));
-		TRY(deliver_block(sampler, block, count));
-	} while (count == BLOCK_SIZE);
+		TRY(trace_reader_read(&reader, block.items, TRACED_BLOCK_SIZE, &block.count));
+		TRY(consumer->operations
+			    ? consumer->operations(consumer->context, sampler->worker, &block)
+			    : deliver_block(sampler, block.items, block.count));
+	} while (block.count == TRACED_BLOCK_SIZE);
 	return NULL;
 }

@@ -2,23 +2,23 @@
 
 #define NEEDS_EXTRAS (NEEDS_BRANCH_ROWS | NEEDS_HISTORY | NEEDS_HOPS | NEEDS_ACCESS_DETAILS)
 
-static struct error *number_context(struct collector *collector, const struct profile_query *query,
-				    const struct item *item, const struct sample *sample,
-				    const char *comm, uint32_t *number)
+inline struct error *collector_number_context(struct collector *collector,
+					      const struct profile_query *query,
+					      const struct event *event, const struct sample_id *id,
+					      const char *comm, bool is_cut, uint32_t *number)
 {
-	const struct sample_id *id = &sample->id;
 	const uint32_t needs = query->needs;
 	/* A thread without a name is remembered, for it may get one later. */
 	const bool needs_tid = needs & NEEDS_TID || (needs & NEEDS_COMM && !comm);
 	const struct context context = {
 		.comm = needs & NEEDS_COMM ? comm : NULL,
 		.time = needs & NEEDS_TIME ? id->time - id->time % query->time_quantum : 0,
-		.event = item->event->index,
+		.event = event->index,
 		.pid = needs & NEEDS_PID ? id->pid : 0,
 		.tid = needs_tid ? id->tid : 0,
 		.cpu = needs & NEEDS_CPU ? id->cpu : 0,
-		.is_cut = needs & NEEDS_CUTS && sample->stack_end != STACK_WHOLE,
-		.state = item->event->state,
+		.is_cut = needs & NEEDS_CUTS && is_cut,
+		.state = event->state,
 	};
 
 	if (!keys_count(&collector->contexts) ||
@@ -154,7 +154,8 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 
 	uint32_t *start = collector->key.items;
 
-	TRY(number_context(collector, query, item, sample, scene->comm, &start[STACK_CONTEXT]));
+	TRY(collector_number_context(collector, query, item->event, &sample->id, scene->comm,
+				     sample->stack_end != STACK_WHOLE, &start[STACK_CONTEXT]));
 	TRY(collector_number_frame(collector, machine,
 				   sampled_address(&item->record, sample, scene),
 				   &start[STACK_LEAF]));
@@ -192,6 +193,7 @@ void collector_deinit(struct collector *collector)
 	free(collector->totals);
 	vector_deinit(&collector->key);
 	sums_deinit(&collector->branch_rows);
+	operation_counters_destroy(collector->operations);
 	vector_deinit(&collector->history);
 	keys_deinit(&collector->steps);
 	vector_deinit(&collector->step_frames);

@@ -8,6 +8,10 @@
 #include "profile/branch_loops.h"
 #include "profile/profile.h"
 
+#define OPERATION_NEEDS                                                                   \
+	(NEEDS_COMM | NEEDS_PID | NEEDS_TID | NEEDS_CPU | NEEDS_CALLCHAIN | NEEDS_LINES | \
+	 NEEDS_INLINES)
+
 /* If the query needs details, a stack's first word is the number of one of these. */
 struct detailed_context {
 	struct detail detail;
@@ -36,7 +40,8 @@ struct collector {
 	struct context last_context; /* samples of one thread come in long runs */
 	uint32_t last_context_number;
 	VECTOR(uint32_t) key;
-	struct sums branch_rows; /* they become stacks at the end */
+	struct sums branch_rows;	       /* they become stacks at the end */
+	struct operation_counters *operations; /* so do these; null without a trace */
 	struct folded_branches history;
 	struct keys steps;
 	VECTOR(uint32_t) step_frames; /* by the numbers of the steps */
@@ -45,7 +50,11 @@ struct collector {
 
 FALLIBLE collector_add(struct collector *collector, const struct profile *profile,
 		       const struct item *item, const struct sample *sample);
+/* For a query with no more than OPERATION_NEEDS. */
+FALLIBLE collect_operations(struct collector *collector, const struct profile *profile,
+			    const struct traced_block *block);
 /* After the last sample. */
+FALLIBLE collector_stack_operations(struct collector *collector);
 FALLIBLE collector_stack_branch_rows(struct collector *collector);
 void collector_deinit(struct collector *collector);
 
@@ -60,6 +69,11 @@ struct sighting {
 	uint32_t needs, context;
 	uint16_t cpumode;
 };
+
+FALLIBLE collector_number_context(struct collector *collector, const struct profile_query *query,
+				  const struct event *event, const struct sample_id *id,
+				  const char *comm, bool is_cut, uint32_t *number);
+void operation_counters_destroy(struct operation_counters *counters);
 
 FALLIBLE collect_branch_rows(struct collector *collector, const struct sighting *seen);
 FALLIBLE collect_hops(struct collector *collector, const struct sighting *seen);

@@ -50,11 +50,21 @@ static struct error *collect(void *context, uint32_t worker, const struct item *
 	return collector_add(&profile->collectors[worker], profile, item, sample);
 }
 
+static struct error *collect_block(void *context, uint32_t worker, const struct traced_block *block)
+{
+	struct profile *profile = context;
+
+	return collect_operations(&profile->collectors[worker], profile, block);
+}
+
 struct consumer profile_consumer(struct profile *profile)
 {
+	const bool is_plain = !(profile->query.needs & ~(uint32_t)OPERATION_NEEDS);
+
 	return (struct consumer){ .context = profile,
 				  .wants_stacks = profile->query.needs & NEEDS_CALLCHAIN,
-				  .sample = collect };
+				  .sample = collect,
+				  .operations = is_plain ? collect_block : NULL };
 }
 
 /* A thread that was sampled before its name was recorded goes by that name. */
@@ -182,10 +192,22 @@ static struct error *merge_collector(struct profile *profile, struct collector *
 	return NULL;
 }
 
+static struct error *stack_operations(void *collectors, uint32_t thread, size_t worker)
+{
+	(void)thread;
+	return collector_stack_operations((struct collector *)collectors + worker);
+}
+
 struct error *profile_merge(struct profile *profile)
 {
 	CLEANUP(keys_deinit) struct keys all_frames = { 0 };
+	uint32_t tracers = 0;
 
+	for (uint32_t i = 0; i < profile->workers; i++)
+		tracers += profile->collectors[i].operations != NULL;
+	if (tracers)
+		TRY(threads_for_each(tracers, profile->workers, stack_operations,
+				     profile->collectors));
 	for (uint32_t i = 0; i < profile->workers; i++)
 		TRY(merge_collector(profile, &profile->collectors[i], &all_frames));
 	return NULL;
