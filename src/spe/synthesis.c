@@ -95,7 +95,6 @@ struct error *spe_synthesis_add_events(struct spe_synthesis *synthesis, struct e
 	struct attr attr = {
 		.type = PERF_TYPE_HARDWARE,
 		.size = sizeof(attr),
-		.config = PERF_COUNT_HW_INSTRUCTIONS,
 		.sample_period = request->period,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD |
 			       PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC |
@@ -116,6 +115,7 @@ struct error *spe_synthesis_add_events(struct spe_synthesis *synthesis, struct e
 
 		if (!(request->events & BIT(kind)))
 			continue;
+		attr.config = PERF_COUNT_HW_MAX + kind; /* so that none passes for another event */
 		TRY(events_add(events, &attr, &event));
 		event->name = events_made[kind].name;
 		synthesis->events[kind] = event;

@@ -145,8 +145,26 @@ class Samples(TestCase):
 
     def test_report_agrees_with_perf(self):
         busy(8, 2000).write()
-        report = ("report", "--stdio", "--no-children", "-n", "-t", "|", "-s", "comm,cpu,dso")
-        self.assertEqual(tables(brisk(*report).stdout), tables(perf(*report).stdout))
+        for flags in ("-s comm,cpu,dso", "-s pid,dso --itrace=i3ifb --show-total-period",
+                      "-s dso -C 1,3 --time 0.0005,0.0015", "-s time,comm --time-quantum 500us"):
+            report = ("report", "--stdio", "--no-children", "-n", "-t", "|", *flags.split())
+            self.assertEqual(tables(brisk(*report).stdout), tables(perf(*report).stdout))
+
+    def test_blocks_of_operations_count_as_their_samples_do(self):
+        """Sorting by time, even if it is all one, takes the operations sample by sample."""
+        busy(13, 2000).write()
+        for flags in ([], ["-c", "thread-101"], ["--pid", 200, "--percentage", "relative"]):
+            report = ("report", "-n", "-t", "|", *flags, "-s")
+            by_sample = tables(brisk(*report, "tid,sym,time").stdout)
+            self.assertEqual(tables(brisk(*report, "tid,sym").stdout),
+                             [(*totals, [row[:-1] for row in rows]) for *totals, rows in by_sample])
+
+    def test_diff_compares_each_event_with_its_like(self):
+        single(operation(0x1000, ticks=10, events=spe.L1_ACCESS),
+               operation(0x2000, spe.JUMP, ticks=11))
+        output = brisk("diff", "perf.data", "perf.data").stdout
+        self.assertEqual(re.findall(r"Event '(.*)'", output),
+                         ["l1d-access", "branch", "memory", "instructions"])
 
     def test_letters_and_periods(self):
         busy(9, 600).write()

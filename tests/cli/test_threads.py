@@ -2,6 +2,7 @@
 
 import random
 
+from cli.test_spe_decoding import busy
 from support.harness import TestCase, brisk
 from support.perfdata import CONTEXT_KERNEL, CONTEXT_USER, Event, Recording
 
@@ -28,10 +29,19 @@ class Threads(TestCase):
                                          chain=(CONTEXT_KERNEL, leaf, CONTEXT_USER, *user))
             recording.round()
         recording.write()
-        for command in ("report -g graph,0.05", "report -H -s pid,dso,sym -g folded,0", "report -D",
-                        "script --show-mmap-events -F +data_src", "report --stats"):
+        self.assertSameForAnyJobs("--kallsyms kallsyms", "report -g graph,0.05",
+                                  "report -H -s pid,dso,sym -g folded,0", "report -D",
+                                  "script --show-mmap-events -F +data_src", "report --stats")
+
+    def test_arm_spe(self):
+        busy(1, 3000).write()
+        self.assertSameForAnyJobs("", "report -s comm,cpu,sym", "report -s time", "report -D",
+                                  "script --itrace=i2iM", "spe --by line --top 0", "spe --records")
+
+    def assertSameForAnyJobs(self, flags, *commands):
+        for command in commands:
             with self.subTest(command):
-                one, *others = (brisk(*command.split(), "--kallsyms", "kallsyms", "--jobs", jobs)
+                one, *others = (brisk(*command.split(), *flags.split(), "--jobs", jobs)
                                 for jobs in (1, 2, 7))
                 self.assertGreater(len(one.stdout), 200)
                 for other in others:
