@@ -190,6 +190,9 @@ static struct error *export_recording(const struct export_settings *settings, co
 			   .fd = fd };
 
 	job.input_settings.path = path;
+	if (settings->format == FORMAT_FOLDED && !settings->events.all.count &&
+	    !settings->input.itrace.letters)
+		job.input_settings.itrace.letters = "i";
 	if (settings->paths.count > 1 && !settings->input.quiet)
 		job.input.notices = &job.notices;
 	TRY(input_open(&job.input));

@@ -175,6 +175,8 @@ static struct error *open_side(struct side *side, const struct flame_settings *s
 			       .lock = PTHREAD_MUTEX_INITIALIZER,
 			       .is_one_of_two = settings->old_path && path };
 	side->settings.path = path;
+	if (!settings->record.events.count && !side->settings.itrace.letters)
+		side->settings.itrace.letters = "i";
 	return input_open(&side->input);
 }
 

@@ -60,6 +60,17 @@ class Planted(TestCase):
         self.assertEqual({row[-1] for row in ours[-1][2]},
                          {f"[.] {name}" for name in ("add_up", *planted.FUNCTIONS.values())})
 
+    def test_views_of_one_event_show_all_operations(self):
+        def total(*flags):
+            folded = brisk("export", "--format", "folded", *flags).stdout
+            return sum(int(line.split()[-1]) for line in folded.splitlines())
+
+        self.assertEqual(total(), len(self.operations))
+        self.assertEqual(total("-e", "llc-miss"),
+                         sum(each.values.get("source") == spe.FROM_RAM for each in self.operations))
+        brisk("flame", "-i", "perf.data", "-o", "flame.svg")
+        self.assertIn("instructions", Path("flame.svg").read_text())
+
     def test_the_planted_lines_come_first(self):
         first, *next_two = [row[9:11] for row in rows("--by", "line")[:3]]
         self.assertEqual(first, ["RAM", f"planted.c:{planted.line_of('slow load')}"])
