@@ -139,7 +139,7 @@ static void identify(struct text *out, const struct frame *frame, const struct s
 			lasting_name(i + 1 == calls->count ? symbol : call->function);
 
 		text_printf(out, "\nline %.*s\n", SLICE_ARGS(name));
-		if (call->line.number)
+		if (call->line.number && call->function_line)
 			text_printf(out, "%08" PRIx32, call->line.number - call->function_line);
 	}
 }
@@ -215,6 +215,8 @@ struct error *stream_places_settle(struct stream_places *places)
 
 	vector_for_each(sighting, &places->sightings)
 		TRY(find_module(&settling, sighting));
+	if (!settling.details.count)
+		return NULL;
 	vector_for_each(sighting, &places->sightings)
 		TRY(find_identity(&settling, sighting));
 	return number_places(places);

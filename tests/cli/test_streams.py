@@ -239,9 +239,9 @@ class Rebuilt(TestCase):
                            "\n" * 40 + "static __attribute__((used)) void added(void)\n"
                            "{\n\tsink *= limit;\n}")
 
-    def record(self, name, source, *flags):
+    def record(self, name, source, *flags, compiler=("gcc", "-fno-toplevel-reorder")):
         Path(f"{name}.c").write_text(source)
-        run(tool("gcc"), "-O1", "-fno-toplevel-reorder", *flags, "-o", name, f"{name}.c")
+        run(tool(compiler[0]), *compiler[1:], "-O1", *flags, "-o", name, f"{name}.c")
         brisk("record", "-b", "--branch-source", "software", "-F", "300", "-o", f"{name}.data",
               f"./{name}")
         return f"{name}.data"
@@ -267,3 +267,9 @@ class Rebuilt(TestCase):
 
         match, = self.hottest(old, self.record("lineless", self.MOVED))["matched"]
         self.assertEqual({end["line"] for end in ends(match["new"])}, {None})
+
+    def test_lines_alone_will_do(self):
+        builds = (self.record(name, source, "-gline-tables-only", compiler=["clang"])
+                  for name, source in (("old", self.SOURCE), ("moved", self.MOVED)))
+        event = self.hottest(*builds)
+        self.assertEqual((len(event["matched"]), unmatched(event)), (1, []))

@@ -35,7 +35,7 @@ static uint64_t poisson(uint64_t *seed, double mean)
 
 	if (mean > 50)
 		return (uint64_t)llround(fmax(mean + sqrt(mean) * normal(seed), 0));
-	for (double time = -log(uniform(seed)); time < mean; time -= log(uniform(seed)))
+	while ((mean += log(uniform(seed))) > 0)
 		count++;
 	return count;
 }

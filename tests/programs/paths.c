@@ -32,7 +32,7 @@ static inline __attribute__((always_inline)) void step(unsigned long value)
 
 int main(void)
 {
-	for (unsigned long round = 1; round < 8000000; round++)
+	for (unsigned long round = 1; round < 20000000; round++)
 		step(round);
 	return 0;
 }
