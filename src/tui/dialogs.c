@@ -166,7 +166,7 @@ static void edit(struct text *answer, int key)
 	} else if (key == PRESS_BACKSPACE && answer->length) {
 		text_cut_from(answer, 0, MAX(text_characters_from(answer, 0), 1) - 1);
 	} else if (key >= ' ' && key < PRESS_UP && answer->length < LONGEST_ANSWER) {
-		const size_t size = wcrtomb(bytes, key, &(mbstate_t){ 0 });
+		const size_t size = wcrtomb(bytes, (wchar_t)key, &(mbstate_t){ 0 });
 
 		text_add_bytes(answer, bytes, size <= sizeof(bytes) ? size : 0);
 	}
