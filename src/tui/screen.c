@@ -17,6 +17,7 @@
 
 #define KEYBOARD "/dev/tty"
 #define CHORE_INTERVAL (100 * NS_PER_MS)
+#define LONGEST_WAIT (500 * NS_PER_MS) /* a signal can come just before a wait begins */
 
 enum {
 	ESCAPE_DELAY_MS = 25,
@@ -146,6 +147,7 @@ struct error *screen_create(struct chore chore, struct screen **result)
 
 	TRY(allocated(screen));
 	screen->chore = chore;
+	screen->chore_due = chore.run ? 0 : UINT64_MAX;
 	screen->keyboard = fopen(KEYBOARD, "re");
 	if (!screen->keyboard)
 		return error_from_errno(errno, "cannot open " KEYBOARD);
@@ -160,6 +162,7 @@ struct error *screen_create(struct chore chore, struct screen **result)
 	cbreak();
 	noecho();
 	keypad(stdscr, true);
+	nodelay(stdscr, true);
 	curs_set(0);
 	if (!getenv("ESCDELAY"))
 		set_escdelay(ESCAPE_DELAY_MS);
@@ -227,7 +230,7 @@ void screen_show_cursor(struct screen *screen, int y, int x)
 	screen->shows_cursor = true;
 }
 
-void screen_flush(struct screen *screen)
+static void flush(struct screen *screen)
 {
 	curs_set(screen->shows_cursor);
 	screen->shows_cursor = false;
@@ -260,30 +263,36 @@ static int translate(bool is_function_key, wint_t code)
 	return code == '\b' || code == '\177' ? PRESS_BACKSPACE : (int)code;
 }
 
-/* Where SIGHUP is ignored, this is all that tells. */
-static bool has_hung_up(const struct screen *screen)
+/*
+ * Waits here instead of in curses, whose read goes on after Ctrl-Z and `fg` without turning the
+ * arrow keys back on. Leaves the key alone if there is none by the deadline.
+ */
+static struct error *await_key(const struct screen *screen, uint64_t deadline, int *key)
 {
-	struct pollfd keyboard = { .fd = fileno(screen->keyboard) };
+	struct pollfd keyboard = { .fd = fileno(screen->keyboard), .events = POLLIN };
 
-	return poll(&keyboard, 1, 0) > 0;
+	for (;;) {
+		wint_t code;
+		const int kind = get_wch(&code);
+		const uint64_t now = clock_now();
+
+		if (kind != ERR)
+			*key = translate(kind == KEY_CODE_YES, code);
+		if (kind != ERR || now >= deadline)
+			return NULL;
+		/* Where SIGHUP is ignored, this is all that tells. */
+		if (keyboard.revents & ~POLLIN)
+			return error_create("the terminal has been closed");
+		poll(&keyboard, 1, (int)(MIN(deadline - now, LONGEST_WAIT) / NS_PER_MS) + 1);
+	}
 }
 
 struct error *screen_read_key(struct screen *screen, int *key)
 {
-	const uint64_t now = clock_now();
-	wint_t code;
-
 	*key = PRESS_NOTHING;
-	screen_flush(screen);
-	timeout(screen->chore.run ? (int)((MAX(screen->chore_due, now) - now) / NS_PER_MS) : -1);
-
-	const int kind = get_wch(&code);
-
-	if (kind != ERR)
-		*key = translate(kind == KEY_CODE_YES, code);
-	else if (has_hung_up(screen))
-		return error_create("the terminal has been closed");
-	if (!screen->chore.run || clock_now() + NS_PER_MS < screen->chore_due)
+	flush(screen);
+	TRY(await_key(screen, screen->chore_due, key));
+	if (clock_now() < screen->chore_due)
 		return NULL;
 	TRY(screen->chore.run(screen->chore.context));
 	screen->chore_due = clock_now() + CHORE_INTERVAL;

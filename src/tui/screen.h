@@ -79,7 +79,6 @@ void screen_erase(struct screen *screen);
 void screen_put(struct screen *screen, int y, int x, wchar_t character, enum style style);
 /* Until the next key. */
 void screen_show_cursor(struct screen *screen, int y, int x);
-void screen_flush(struct screen *screen);
 
 /* Shows what was drawn, and waits for a key or for the chore to have run. */
 FALLIBLE screen_read_key(struct screen *screen, int *key);

@@ -13,6 +13,7 @@ from support.tmux import TmuxCase
 
 REPORT = ("report", "--kallsyms", "kallsyms")
 LONG = "void ns::Pool<std::pair<int, long> >::run<char const*>(std::vector<int, Alloc>&, double)"
+MANGLED = "_ZN2ns4PoolISt4pairIilEE3runIPKcEEvRSt6vectorIi5AllocEd"
 STACKS = {("server", "main serve parse lex"): 40, ("server", "main serve parse"): 10,
           ("server", "main serve render"): 25, ("server", "main idle"): 5,
           ("client", "main ask lex"): 20}
@@ -146,14 +147,13 @@ class Table(TmuxCase):
 
     def test_any_keys_at_any_size(self):
         write(STACKS, "cycles", "faults")
-        keys = ("Up Down Down Down Left Right PPage NPage Home End Enter Enter Tab BTab Space "
-                "+ e E C c s d t k K F V H g g m a < > 0 1 N").split()
+        keys = ("Up Down Down Down Left Right PPage NPage Home End Tab BTab Space "
+                "+ e E C c s d t k K F V H g g a < > 0 1 N").split()
         chance = random.Random(7)
         self.start(*REPORT, "-H")
         for size in ((20, 6), (3, 2), (200, 60), (33, 9)):
             self.resize(*size)
-            # The menu has Quit, so a run of keys can end early.
-            self.press(*(key for key in chance.choices(keys, k=150) if key not in ("m", "Enter")))
+            self.press(*chance.choices(keys, k=150))
         self.resize(80, 24)
         self.press("x", "Q")
         self.assertEnded()
@@ -161,8 +161,10 @@ class Table(TmuxCase):
 
 class Terminal(TmuxCase):
     def test_names_fit_the_width(self):
-        write({("app", (LONG,)): 3, ("app", ("短い名前" * 9,)): 2, ("app", ("a\033[2Jb\udcff\u202e",)): 1})
-        screen = self.start(*REPORT, "--no-children", "-s", "sym,comm", size=(200, 24))
+        write({("app", (MANGLED,)): 3, ("app", ("短い名前" * 9,)): 2,
+               ("app", ("a\033[2Jb\udcff\u202e",)): 1})
+        screen = self.start(*REPORT, "--no-children", "--demangle-kernel", "-s", "sym,comm",
+                            size=(200, 24))
         self.assertRegex(screen, re.escape(LONG) + "  app\n")
         self.assertRegex(screen, "短い名前" * 9 + " " * (len(LONG) - 72) + "  app\n")
         self.assertRegex(screen, r"a\?\[2Jb\?\? +app\n")
@@ -219,6 +221,12 @@ class Terminal(TmuxCase):
             os.kill(self.pid(), number)
             self.assertEnded(99 if SANITIZED and number == signal.SIGSEGV else 128 + number)
 
+    def test_it_ends_with_its_terminal_even_under_nohup(self):
+        write()
+        self.start(*REPORT, before="trap '' HUP; exec 2>errors;")
+        self.tmux("kill-server")
+        self.wait_for(Path("errors").read_text, "the terminal has been closed")
+
     def test_suspending(self):
         write()
         self.start(*REPORT)
@@ -227,6 +235,7 @@ class Terminal(TmuxCase):
         self.press("C-z")
         self.assertEnded(128 + signal.SIGTSTP)
         self.press("fg", "Enter", until=r"\? keys")
+        self.wait_for(self.modes, "1 0 1")
         self.press("Down")
         self.assertSelected("parse")
         self.press("q")

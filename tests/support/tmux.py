@@ -40,16 +40,23 @@ class TmuxCase(TestCase):
     def screen(self, colours=False):
         return self.tmux("capture-pane", "-p", *["-e"] * colours)
 
-    def wait(self, until=None, without=None, colours=False):
-        """Returns the first screen that matches the one pattern, and not the other."""
+    def modes(self):
+        """Three flags: the alternate screen, the cursor, and the arrow keys' mode."""
+        return self.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{keypad_cursor_flag}")
+
+    def wait_for(self, look, until=None, without=None):
+        """Returns the first result of look() that matches the one pattern, and not the other."""
         deadline = time.monotonic() + PATIENCE
         while True:
-            screen = self.screen(colours)
-            if re.search(until or "", screen) and not (without and re.search(without, screen)):
-                return screen
+            text = look()
+            if re.search(until or "", text) and not (without and re.search(without, text)):
+                return text
             if time.monotonic() > deadline:
-                self.fail(f"waited for {until!r} without {without!r}, at:\n{screen}")
+                self.fail(f"waited for {until!r} without {without!r}, at:\n{text}")
             time.sleep(0.005)
+
+    def wait(self, until=None, without=None):
+        return self.wait_for(self.screen, until, without)
 
     def press(self, *keys, **wanted):
         self.tmux("send-keys", *keys)
@@ -61,7 +68,8 @@ class TmuxCase(TestCase):
 
     def assertSelected(self, pattern):
         """The selection is the text in reverse video."""
-        self.wait(rf"\033\[(?:\d+;)*7m(?:\033\[[\d;]*m)*[^\033\n]*{pattern}", colours=True)
+        self.wait_for(lambda: self.screen(colours=True),
+                      rf"\033\[(?:\d+;)*7m(?:\033\[[\d;]*m)*[^\033\n]*{pattern}")
 
     def assertEnded(self, status=0):
         """The shell is back, on a terminal that is as it was."""
@@ -69,6 +77,5 @@ class TmuxCase(TestCase):
         screen = self.press("echo status=$? modes=$(stty -g | cmp - modes).", "Enter",
                             until=r"(?m)^status=.*\.$")
         self.assertIn(f"\nstatus={status} modes=.\n", "\n" + screen)
-        self.assertEqual(self.tmux("display", "-p", "#{alternate_on} #{cursor_flag} "
-                                   "#{keypad_cursor_flag}"), "0 1 0\n")
+        self.assertEqual(self.modes(), "0 1 0\n")
         return screen
