@@ -27,7 +27,7 @@ size_t x86_word_size(const struct x86_registers *registers)
 
 static uint64_t low_bits(size_t count)
 {
-	return UINT64_MAX >> (64 - count);
+	return count < 64 ? BIT(count) - 1 : UINT64_MAX;
 }
 
 /* Intel and AMD disagree on what a branch with a 16-bit operand does. */

@@ -45,8 +45,8 @@ class Unobserved(recorder.TestCase):
         return [sample.branches for sample in samples("brisk")]
 
     def test_calls_signals_traps_and_job_control(self):
-        for name in ("blocking", "ignored_signals", "queued_signals", "own_traps", "trap_flag",
-                     "trap_settings", "job_control"):
+        for name in ("blocking", "naps", "ignored_signals", "queued_signals", "own_traps",
+                     "trap_flag", "trap_settings", "job_control"):
             for mode in MODES:
                 with self.subTest(name, mode=mode):
                     self.observe(name, mode)
@@ -108,6 +108,13 @@ class Unobserved(recorder.TestCase):
             wait_until(lambda: cpu_seconds(target.pid) > before, "it goes on")
             self.assertIsNone(target.poll())
             target.kill()
+
+    def test_a_killed_tracer_is_reported(self):
+        brisk = self.start_recorder(*SOFTWARE, "-D", -1, "-p", self.start(maze(1)).pid)
+        os.kill(int(*children(brisk.pid)), signal.SIGKILL)
+        self.tell("stop")
+        self.assertIn("traces branches was killed", brisk.communicate(timeout=60)[1])
+        self.assertEqual(brisk.returncode, 1)
 
     def test_a_killed_recorder_leaves_its_samples(self):
         target = self.start(maze(1))

@@ -46,17 +46,30 @@ static inline __attribute__((always_inline)) void count_up(int rounds)
 		sink += i;
 }
 
-#define DEFINE_SPINNER(name)                             \
-	NOINLINE void *name(void *unused)                \
-	{                                                \
-		while (has_time())                       \
-			count_up(100000);                \
-		return sink == __LINE__ ? unused : NULL; \
-	}
+static inline __attribute__((always_inline)) void spin(void)
+{
+	while (has_time())
+		count_up(100000);
+}
 
-DEFINE_SPINNER(in_thread)
-DEFINE_SPINNER(in_child)
-DEFINE_SPINNER(after_exec)
+/* Three places for samples to fall, which differ so that the compiler does not merge them. */
+static NOINLINE void in_thread(void)
+{
+	spin();
+	sink += 1;
+}
+
+static NOINLINE void in_child(void)
+{
+	spin();
+	sink += 2;
+}
+
+static NOINLINE void after_exec(void)
+{
+	spin();
+	sink += 3;
+}
 
 static void handle(int number, void (*handler)(int, siginfo_t *, void *))
 {
@@ -92,6 +105,29 @@ static void blocking(void)
 		CHECK(epoll_wait(poller, &event, 1, round % 4 == 0) == 0);
 		CHECK(usleep(1) == 0);
 	}
+}
+
+static void *nap(void *unused)
+{
+	const int poller = epoll_create1(0);
+	struct epoll_event event;
+
+	for (long round = 0; round < budget_ms / 5; round++) {
+		count_up(300000);
+		CHECK(epoll_wait(poller, &event, 1, 5 + (poller + round) % 12) == 0);
+	}
+	return unused;
+}
+
+/* Threads that fall asleep just after a tick, and wake about when the tracer gives up on them. */
+static void naps(void)
+{
+	pthread_t threads[16];
+
+	for (int i = 0; i < 16; i++)
+		CHECK(pthread_create(&threads[i], NULL, nap, NULL) == 0);
+	for (int i = 0; i < 16; i++)
+		pthread_join(threads[i], NULL);
 }
 
 /* The kernel drops a signal that is ignored, unless its thread is traced. */
@@ -181,13 +217,13 @@ static void trap_settings(void)
 	handle(SIGTRAP, on_trap);
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	in_thread(NULL);
+	in_thread();
 	CHECK(sigpending(&now) == 0 && sigisemptyset(&now));
 	CHECK(sigprocmask(SIG_UNBLOCK, &all, &now) == 0 && sigismember(&now, SIGTRAP));
 	CHECK(sigaction(SIGTRAP, NULL, &action) == 0 && action.sa_sigaction == on_trap);
 	signal(SIGTRAP, SIG_IGN);
 	budget_ms *= 2;
-	in_thread(NULL);
+	in_thread();
 	CHECK(signal(SIGTRAP, SIG_DFL) == SIG_IGN);
 }
 
@@ -199,8 +235,9 @@ static void job_control(void)
 	const pid_t child = fork();
 	int status;
 
-	while (!child)
-		++*progress;
+	if (!child)
+		for (;;)
+			++*progress;
 	for (long round = 0; round < budget_ms / 2; round++) {
 		for (const long before = *progress; *progress < before + round % 4 * 50000;)
 			usleep(100);
@@ -220,8 +257,8 @@ static void job_control(void)
 
 static void *exec_from_thread(void *budget)
 {
-	in_thread(NULL);
-	execl("/proc/self/exe", "observed", "exec", budget, NULL);
+	in_thread();
+	execl("/proc/self/exe", "observed", "after_exec", budget, NULL);
 	fail("execl");
 	return NULL;
 }
@@ -241,21 +278,16 @@ static void family(void)
 	pid_t child = fork();
 
 	if (!child)
-		_exit(in_child(NULL) ? 0 : 3);
+		in_child(), _exit(3);
 	expect_exit(child, 3);
 	child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 	if (!child)
-		_exit(in_child(NULL) ? 0 : 4); /* NOLINT(clang-analyzer-unix.Vfork) */
+		in_child(), _exit(4); /* NOLINT(clang-analyzer-unix.Vfork) */
 	expect_exit(child, 4);
 	snprintf(budget, sizeof(budget), "%ld", 2 * budget_ms);
 	pthread_create(&thread, NULL, exec_from_thread, budget);
 	for (;;)
 		count_up(1000);
-}
-
-static void exec(void)
-{
-	after_exec(NULL);
 }
 
 static void *map_code(const void *code, size_t size, int protection)
@@ -345,10 +377,13 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		NAMED(blocking),  NAMED(ignored_signals), NAMED(queued_signals),  NAMED(own_traps),
-		NAMED(trap_flag), NAMED(trap_settings),	  NAMED(job_control),	  NAMED(family),
-		NAMED(exec),	  NAMED(rewritten_code),  NAMED(unreadable_code), NAMED(sequences),
-		NAMED(vdso),
+		NAMED(blocking),       NAMED(ignored_signals),
+		NAMED(queued_signals), NAMED(own_traps),
+		NAMED(trap_flag),      NAMED(trap_settings),
+		NAMED(job_control),    NAMED(family),
+		NAMED(after_exec),     NAMED(naps),
+		NAMED(rewritten_code), NAMED(unreadable_code),
+		NAMED(sequences),      NAMED(vdso),
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(cases) / sizeof(*cases); i++) {
