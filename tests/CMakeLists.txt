@@ -33,7 +33,7 @@ set(BRISK_UNDER_TEST "$<TARGET_FILE:brisk>" CACHE STRING "What the Python tests 
 file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
 foreach(path ${command_tests})
   name_test(${path} name)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m support.main ${path}
+  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B -m support.main ${path}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77
     ENVIRONMENT "BRISK=${BRISK_UNDER_TEST};BRISK_SANITIZE=${BRISK_SANITIZE}")

@@ -187,11 +187,17 @@ TEST(branches_come_from_a_pmu_that_has_them_with_or_without_a_cap)
 
 TEST(pmus_without_branch_records_yield_to_one_clock)
 {
+	struct utsname host;
 	RIG(rig);
 
 	make_hybrid(&rig, "1-3\n");
 	put_file(&rig, DEVICES "cpu_core/caps/branches", "0\n");
 	rig.fake.pmus[0].has_branch_records = rig.fake.pmus[1].has_branch_records = false;
+	uname(&host);
+	if (strcmp(host.machine, "x86_64") != 0) {
+		assert_fails("need x86-64", ask_for_branches(&rig, "any", BRANCH_SOURCE_AUTO));
+		return;
+	}
 	assert_ok(ask_for_branches(&rig, "any", BRANCH_SOURCE_AUTO));
 	assert_true(rig.options.sampling.traces_branches && rig.options.sampling.paces_traces);
 	assert_int_equal(rig.requests.count, 1);
