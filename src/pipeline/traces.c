@@ -117,7 +117,7 @@ static struct error *count_operations_before(struct traces *traces)
 		uint32_t ring;
 
 		TRY(keys_intern(&rings, &buffer->ring, sizeof(buffer->ring), &ring));
-		if (ring == counts.count)
+		while (ring >= counts.count)
 			TRY(vector_push(&counts, 0));
 		TRY(trace_count_operations(buffer, &count));
 		buffer->operations_before = counts.items[ring];

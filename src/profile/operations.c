@@ -293,7 +293,9 @@ static struct error *measure_latencies(struct operations *operations)
 			group->median = next->latency;
 		if (100 * faster < 99 * group->count)
 			group->percentile_99 = next->latency;
-		faster = (faster + next->count) % group->count; /* 0 after a group's last */
+		faster += next->count;
+		if (faster == group->count) /* it was the group's last */
+			faster = 0;
 	}
 	return NULL;
 }

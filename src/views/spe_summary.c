@@ -96,9 +96,9 @@ static void add_table(struct text *out, const struct operations *operations, siz
 }
 
 /* The histogram has a column for each origin that occurs. */
-#define for_each_column(column, loads)                                                    \
-	for (const struct latencies *column = (loads); (column) < (loads) + ORIGIN_COUNT; \
-	     (column)++)                                                                  \
+#define for_each_column(column, loads)                                                      \
+	for (const struct latencies *(column) = (loads); (column) < (loads) + ORIGIN_COUNT; \
+	     (column)++)                                                                    \
 		if ((column)->count)
 
 static void add_bucket(struct text *out, const struct latencies *loads, uint32_t bucket)
