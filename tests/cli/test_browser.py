@@ -315,7 +315,7 @@ class Annotation(TmuxCase):
         self.press("Down", "Enter", until=r"(?s)\A spin .*Runs +Taken")
         self.press("Q")
         self.start("report", "--symfs", "/", "--branch-history", size=(200, 24))
-        self.press("E", until=r"spin scenarios.c:\d+ .*cycles:3")
+        self.press("E", until=r"main scenarios.c:\d+ \(cycles:9\)")
 
     def test_memory_accesses(self):
         recording = self.program.map_into(perfdata.Recording(

@@ -75,7 +75,8 @@ class TmuxCase(TestCase):
         """The shell is back, on a terminal that is as it was."""
         self.wait(r"(?m)^\$\s*\Z", without=r"\? keys")
         screen = self.press("echo status=$? modes=$(stty -g | cmp - modes).", "Enter",
-                            until=r"(?m)^status=.*\.$")
-        self.assertIn(f"\nstatus={status} modes=.\n", "\n" + screen)
+                            until=r"modes\)\.\nstatus=.*\n\$\s*\Z")
+        self.assertRegex(screen, rf"\nstatus={status} modes=\.\n\$\s*\Z")
+        self.press("clear", "Enter", until=r"\A\$\s*\Z")
         self.assertEqual(self.modes(), "0 1 0\n")
         return screen
