@@ -152,14 +152,16 @@ static struct error *update(struct annotation_screen *screen)
 
 static struct error *draw_frame(struct annotation_screen *screen, struct area *area)
 {
+	static const char *const nouns[2][2] = { { "sample", "samples" },
+						 { "branch", "branches" } };
 	const struct annotation *annotation = screen->annotation;
 	const struct code_look *look = &screen->session->look;
-	const uint64_t whole = annotation->wholes->period;
+	const uint64_t samples = annotation->totals->samples, whole = annotation->wholes->period;
 	AUTO_TEXT aside = { 0 };
 	AUTO_TEXT status = { 0 };
 
-	text_printf(&aside, "%" PRIu64 " sample%s (%.2f%%) in %s", annotation->totals->samples,
-		    annotation->totals->samples == 1 ? "" : "s",
+	text_printf(&aside, "%" PRIu64 " %s (%.2f%%) in %s", samples,
+		    nouns[profile_is_of_branches(screen->session->profile)][samples != 1],
 		    whole ? 100.0 * (double)annotation->totals->period / (double)whole : 0,
 		    object_short_name(annotation->object));
 	text_printf(&status, "%s%s", look->syntax == SYNTAX_INTEL ? "intel  " : "",

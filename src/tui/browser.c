@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "base/short_name.h"
 #include "tui/annotation_screen.h"
 #include "tui/flame_screen.h"
 #include "tui/table_screen.h"
@@ -14,6 +15,7 @@
 enum {
 	SCROLL_STEP = 16,
 	MOST_PRINTS = 1000,
+	WIDEST_OFFERED_NAME = 50,
 };
 
 static struct error *draw(void *table)
@@ -342,7 +344,15 @@ static struct error *add_offer(struct offers *offers, struct offer offer, const 
 			       const char *name)
 {
 	text_add(&offers->texts, text);
-	text_add_name(&offers->texts, name, 0);
+
+	const size_t start = offers->texts.length, mode = name_mode_length(name);
+
+	text_add_bytes(&offers->texts, name, mode);
+	if (cells_of(name) > WIDEST_OFFERED_NAME)
+		text_add_short_name(&offers->texts, name + mode);
+	else
+		text_add(&offers->texts, name + mode);
+	text_defuse_from(&offers->texts, start);
 	text_add_char(&offers->texts, '\n');
 	return vector_push(offers, offer);
 }
@@ -350,6 +360,9 @@ static struct error *add_offer(struct offers *offers, struct offer offer, const 
 static struct error *offer_annotation(struct offers *offers, const struct frame *function)
 {
 	if (!function || !function->match.symbol)
+		return NULL;
+	/* Both ends of a branch may be in one function. */
+	if (offers->count && offers->items->to_annotate->match.symbol == function->match.symbol)
 		return NULL;
 	return add_offer(offers, (struct offer){ .to_annotate = function }, "Annotate ",
 			 symbol_name(function->at.object, function->match.symbol));

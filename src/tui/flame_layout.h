@@ -14,8 +14,7 @@ struct box {
 	uint64_t hash; /* of its function alone */
 	uint32_t parent, depth;
 	int x, width;
-	int callees_end; /* the x up to which it has callees, if they were all wide enough for boxes
-			  */
+	int callees_end; /* an x, with those that are too narrow for a box */
 };
 
 /* From below the root down to a box. */

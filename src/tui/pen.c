@@ -153,11 +153,15 @@ static struct slice without_signature(const char *name)
 						    : slice_of(name);
 }
 
+size_t name_mode_length(const char *label)
+{
+	return label[0] == '[' && label[1] && starts_with(label + 2, "] ") ? strlen("[k] ") : 0;
+}
+
 void pen_write_name(struct pen *pen, enum style style, const char *label)
 {
 	static const char inlined[] = " (inlined)";
-	/* "[k] " says whose code it is. */
-	const size_t mode = label[0] == '[' && label[1] && starts_with(label + 2, "] ") ? 4 : 0;
+	const size_t mode = name_mode_length(label);
 	const char *suffix = ends_with(label + mode, inlined) ? inlined : "";
 	AUTO_TEXT name = { 0 };
 	AUTO_TEXT shorter = { 0 };

@@ -37,6 +37,8 @@ void pen_repeat(struct pen *pen, enum style style, const char *glyph, int count)
 /* Blanks up to the end. */
 void pen_fill(struct pen *pen, enum style style);
 
+/* Of the "[k] " that says whose code a function is; 0 if the label has none. */
+size_t name_mode_length(const char *label);
 int cells_of(const char *text);
 /* The bytes at the start of the text that fit into so many cells. */
 size_t bytes_in_cells(const char *text, int cells);
