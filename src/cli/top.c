@@ -131,6 +131,7 @@ static const struct option_spec options[] = {
 	OPTION_FLAG(0, "force", watch.names.trusts_others, "read other users' JIT maps too"),
 	OPTION_INCLUDE(annotation_options, annotation),
 	OPTION_INCLUDE(colour_options, colour),
+	OPTION_IMPLIED(0, "no-bpf-event", NULL, "read no BPF programs (always so)"),
 	OPTION_IMPLIED(0, "proc-map-timeout", "MS",
 		       "accepted for perf's sake: mappings are always read in full"),
 	OPTION_IMPLIED(0, "num-thread-synthesize", "N",

@@ -50,12 +50,11 @@ static struct error *carry_frame(struct carrier *carrier, const struct frame *fr
 
 static struct error *carry_stack(struct carrier *carrier, const struct sum *stack, struct cost cost)
 {
-	TRY(vector_reserve(&carrier->words, stack->length));
+	uint32_t context = stack->words[STACK_CONTEXT];
 
-	uint32_t *words = carrier->words.items;
-
-	words[STACK_CONTEXT] = stack->words[STACK_CONTEXT];
-	TRY(carry_context(carrier, &words[STACK_CONTEXT]));
+	carrier->words.count = 0;
+	TRY(carry_context(carrier, &context));
+	TRY(vector_push(&carrier->words, context));
 	for (uint32_t word = STACK_LEAF; word < stack->length; word++) {
 		uint32_t *number = &carrier->frame_numbers[stack->words[word]];
 
@@ -64,9 +63,9 @@ static struct error *carry_stack(struct carrier *carrier, const struct sum *stac
 					number));
 			++*number;
 		}
-		words[word] = *number - 1;
+		TRY(vector_push(&carrier->words, *number - 1));
 	}
-	return sums_add(&carrier->fading->stacks, words, stack->length, cost);
+	return sums_add(&carrier->fading->stacks, carrier->words.items, stack->length, cost);
 }
 
 /* What rounding takes from one cost goes to the next, by way of the remainder. */

@@ -122,12 +122,13 @@ struct error *dialog_choose(const struct backdrop *backdrop, const char *title, 
 
 	*choice = NO_CHOICE;
 	TRY(text_status(items));
-	if (!*text_string(items))
-		return NULL;
+	text_string(items);
 	for (char *rest = items->chars, *item; (item = strsep(&rest, "\n")) && *item;) {
 		TRY(vector_push(&menu, item));
 		menu.width = MAX(menu.width, cells_of(item));
 	}
+	if (!menu.count)
+		return NULL;
 	while (key != PRESS_ENTER && key != PRESS_RIGHT) {
 		TRY(backdrop->draw(backdrop->context));
 		draw_menu(backdrop->screen, &menu);

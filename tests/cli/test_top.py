@@ -29,13 +29,14 @@ class Text(Running):
     def start(self, *arguments, delay=0.1):
         self.top = self.spawn(BRISK, *TOP, "--stdio", "-d", delay, *arguments, text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        self.page = self.top.stdout.readline()
+        self.page, self.refreshes = self.top.stdout.readline(), 1
 
     def read_until(self, pattern):
         """Returns the page that has a line like that, up to the line."""
         deadline = time.monotonic() + PATIENCE
         while line := self.top.stdout.readline():
             self.page = line if "samples/s" in line else self.page + line
+            self.refreshes += "samples/s" in line
             if re.search(pattern, line):
                 return self.page
             self.assertLess(time.monotonic(), deadline, f"no {pattern!r} in:\n{self.page}")
@@ -43,10 +44,11 @@ class Text(Running):
 
     def test_it_names_the_running_function_and_ends_with_its_target(self):
         target = self.spinner()
-        self.start("-p", target.pid, delay=0.3)
+        self.start("-p", target.pid, delay=1)
         page = self.read_until(r"% +scenarios +\[\.\] parse")
         self.assertRegex(page, rf"\A# \d+ samples/s  kernel [\d.]+%  lost 0/0  "
                                rf"\[1000 Hz, pid {target.pid}\]\n")
+        self.assertLessEqual(self.refreshes, 2)
         target.kill()
         self.assertIn("the target has ended", self.top.communicate(timeout=PATIENCE)[1])
         self.assertEqual(self.top.returncode, 0)
