@@ -27,7 +27,7 @@ class Commands(TestCase):
 
     def test_every_option_of_perfs_is_taken_or_named_as_lacking(self):
         for command in ("record", "report", "script", "stat", "list", "evlist", "buildid-list",
-                        "diff"):
+                        "diff", "top"):
             done = perf(command, "-h", status=None)
             options = re.findall(r"(?m)^ {4}(?:(-\w), | {4})(--[\w-]+)", done.stdout + done.stderr)
             self.assertGreater(len(options), 4)
