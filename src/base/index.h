@@ -54,5 +54,11 @@ static inline bool probe_next(struct probe *probe, uint32_t *id)
 	}
 }
 
+static inline void index_prefetch(const struct index *index, uint64_t hash)
+{
+	if (index->slots)
+		__builtin_prefetch(&index->slots[hash & index->mask]);
+}
+
 FALLIBLE index_add(struct index *index, uint64_t hash, size_t id);
 void index_deinit(struct index *index);

@@ -11,7 +11,6 @@ enum {
 	ROW_FROM,
 	ROW_TO,
 	ROW_FLAGS,
-	ROW_WORDS,
 };
 
 static inline struct error *number_end(struct collector *collector, const struct sighting *seen,
@@ -52,19 +51,20 @@ struct error *collect_branch_rows(struct collector *collector, const struct sigh
 {
 	const struct branch_stack *stack = &seen->sample->details->branches;
 	const uint32_t mask = flags_of_rows(seen->needs);
-	uint32_t row[ROW_WORDS] = { seen->context };
 
+	TRY(vector_reserve(&collector->quads, stack->count));
 	for (size_t i = 0; i < stack->count; i++) {
 		const struct branch branch = branch_stack_at(stack, i);
+		uint32_t *row = collector->quads.items[i].words;
 
 		if (branch.type != BRANCH_UNKNOWN && branch.from)
 			count_kind(&collector->census, &branch);
 		TRY(number_end(collector, seen, branch.from, &row[ROW_FROM]));
 		TRY(number_end(collector, seen, branch.to, &row[ROW_TO]));
 		row[ROW_FLAGS] = (uint32_t)branch_stack_flags(stack, i) & mask;
-		TRY(sums_add(&collector->branch_rows, row, ROW_WORDS, (struct cost){ 1, 1 }));
+		row[ROW_CONTEXT] = seen->context;
 	}
-	return NULL;
+	return sums_count_quads(&collector->branch_rows, collector->quads.items, stack->count);
 }
 
 struct error *collector_stack_branch_rows(struct collector *collector)

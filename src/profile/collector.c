@@ -194,6 +194,7 @@ void collector_deinit(struct collector *collector)
 	vector_deinit(&collector->key);
 	sums_deinit(&collector->branch_rows);
 	operation_counters_destroy(collector->operations);
+	vector_deinit(&collector->quads);
 	vector_deinit(&collector->history);
 	keys_deinit(&collector->steps);
 	vector_deinit(&collector->step_frames);

@@ -42,6 +42,7 @@ struct collector {
 	VECTOR(uint32_t) key;
 	struct sums branch_rows;	       /* they become stacks at the end */
 	struct operation_counters *operations; /* so do these; null without a trace */
+	VECTOR(struct quad) quads;
 	struct folded_branches history;
 	struct keys steps;
 	VECTOR(uint32_t) step_frames; /* by the numbers of the steps */

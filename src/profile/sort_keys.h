@@ -73,14 +73,14 @@ typedef void sort_key_label(struct text *out, struct subject subject,
 struct sort_key {
 	const char *name;
 	const char *title;
-	uint32_t needs;	 /* enum profile_need */
-	bool is_of_code; /* so that a caller has a value for it too */
+	uint32_t needs;	     /* enum profile_need */
+	bool is_of_code;     /* so that a caller has a value for it too */
+	uint8_t least_width; /* of its column, as in perf */
+	bool is_ragged;	     /* perf does not pad it at the end of a line */
 	/* Appends bytes that are the same for two subjects exactly if they share a row. */
 	void (*identify)(struct text *out, struct subject subject);
 	int (*compare)(struct subject a, struct subject b);
 	sort_key_label *label;
-	uint8_t least_width; /* of its column, as in perf */
-	bool is_ragged;	     /* perf does not pad it at the end of a line */
 };
 
 extern const struct sort_key sort_keys[KEY_COUNT];

@@ -2,7 +2,12 @@
 
 #include <string.h>
 
+#include "base/cursor.h"
 #include "base/hash.h"
+
+enum {
+	KEYS_AT_ONCE = 32,
+};
 
 /* Samples without a stack make keys of two words, which are not worth two calls. */
 static inline uint64_t hash_words(const uint32_t *words, size_t length)
@@ -19,9 +24,9 @@ static inline bool has_key(const struct sum *sum, const uint32_t *words, size_t 
 			   : memcmp(sum->words, words, length * sizeof(*words)) == 0;
 }
 
-struct error *sums_add(struct sums *sums, const uint32_t *words, size_t length, struct cost cost)
+static inline struct error *add_hashed(struct sums *sums, const uint32_t *words, size_t length,
+				       uint64_t hash, struct cost cost)
 {
-	const uint64_t hash = hash_words(words, length);
 	struct probe probe = index_probe(&sums->index, hash);
 	struct sum *sum;
 
@@ -41,6 +46,40 @@ struct error *sums_add(struct sums *sums, const uint32_t *words, size_t length, 
 	sum->cost = cost;
 	sum->length = (uint32_t)length;
 	memcpy(sum->words, words, length * sizeof(*words));
+	return NULL;
+}
+
+struct error *sums_add(struct sums *sums, const uint32_t *words, size_t length, struct cost cost)
+{
+	return add_hashed(sums, words, length, hash_words(words, length), cost);
+}
+
+static struct error *count_some(struct sums *sums, const struct quad *keys, size_t count)
+{
+	uint64_t hashes[KEYS_AT_ONCE];
+
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_pair(load_u64(keys[i].words, false),
+				      load_u64(keys[i].words + 2, false));
+		index_prefetch(&sums->index, hashes[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct probe probe = index_probe(&sums->index, hashes[i]);
+		uint32_t place;
+
+		if (probe_next(&probe, &place))
+			__builtin_prefetch(&sums->pool.items[place] + 2);
+	}
+	for (size_t i = 0; i < count; i++)
+		TRY(add_hashed(sums, keys[i].words, COUNT_OF(keys->words), hashes[i],
+			       (struct cost){ 1, 1 }));
+	return NULL;
+}
+
+struct error *sums_count_quads(struct sums *sums, const struct quad *keys, size_t count)
+{
+	for (size_t done = 0; done < count; done += KEYS_AT_ONCE)
+		TRY(count_some(sums, keys + done, MIN(count - done, KEYS_AT_ONCE)));
 	return NULL;
 }
 

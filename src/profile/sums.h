@@ -36,6 +36,15 @@ struct sums {
 };
 
 FALLIBLE sums_add(struct sums *sums, const uint32_t *words, size_t length, struct cost cost);
+
+struct quad {
+	uint32_t words[4];
+};
+
+/* Adds 1 under each key, waiting for the memory of many at once. Not for sums that sums_add()
+ * fills. */
+FALLIBLE sums_count_quads(struct sums *sums, const struct quad *keys, size_t count);
+
 /* Frees what only sums_add() needs. The words may be changed from then on. */
 void sums_close(struct sums *sums);
 void sums_deinit(struct sums *sums);

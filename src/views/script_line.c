@@ -5,7 +5,6 @@
 
 #include "records/data_source_text.h"
 #include "spe/operation.h"
-#include "views/script_branches.h"
 
 #define HAS(field) (fields & BIT(field))
 
@@ -215,8 +214,8 @@ static struct error *add_fields_after_code(struct printer *printer, uint64_t fie
 	if (HAS(FIELD_UREGS))
 		add_registers(printer, &details->user_registers);
 	if (fields & BRANCH_FIELDS)
-		TRY(script_add_branches(&printer->code, &printer->out, fields, &details->branches,
-					scene));
+		TRY(script_add_branches(&printer->code, &printer->branch_flags, &printer->out,
+					fields, &details->branches, scene));
 	if (HAS(FIELD_PHYS_ADDR))
 		text_add_hex(&printer->out, details->physical_address, 16);
 	if (HAS(FIELD_DATA_PAGE_SIZE))

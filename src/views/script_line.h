@@ -3,7 +3,7 @@
 
 #include "arch/registers.h"
 #include "base/threads.h"
-#include "views/script_code.h"
+#include "views/script_branches.h"
 
 /* What is fixed for all samples of an event. */
 struct event_style {
@@ -25,6 +25,7 @@ struct printer {
 	struct text out;
 	VECTOR(struct ragged_field) data_sources;
 	struct code_printer code;
+	struct flags_texts branch_flags;
 };
 
 /* From the command to the time. */
