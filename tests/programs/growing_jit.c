@@ -39,7 +39,8 @@ static void begin_dump(FILE *file)
 
 	fwrite(&header, sizeof(header), 1, file);
 	fflush(file);
-	mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file), 0);
+	if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file), 0) == MAP_FAILED)
+		perror("mmap");
 }
 
 static void dump_function(FILE *file, const char *code, int number)
