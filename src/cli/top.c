@@ -238,7 +238,7 @@ static struct error *run(struct invocation *call)
 	AUTO(pmus) *pmus = NULL;
 	CLEANUP(requests_deinit) struct requests requests = { 0 };
 	CLEANUP(notebook_deinit) struct notebook notebook;
-	CLEANUP(live_quality_deinit) struct live_quality quality = { .notices = &terminal_notices };
+	CLEANUP(live_quality_deinit) struct live_quality quality = { 0 };
 	AUTO(watch) *watch = NULL;
 
 	notebook_init(&notebook, &terminal_notices);
