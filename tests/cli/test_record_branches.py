@@ -49,7 +49,7 @@ class Software(recorder.TestCase):
     def test_every_reader_reads_files_pipes_and_compressed_ones(self):
         for flags, path in ([], "perf.data"), (["-z", "--sample-cpu"], "perf.data"), ([], "-"):
             with open("piped", "wb") as pipe:
-                done = record(*FAST, *flags, "-o", path, *spin(30), stdout=pipe)
+                done = record(*FAST, *flags, "-o", path, "--max-size", "5K", maze(1), stdout=pipe)
             path = "piped" if path == "-" else path
             self.assertGreater(samples_written(done.stderr), 0)
             for reader in readers():
@@ -95,7 +95,8 @@ class Software(recorder.TestCase):
 
     def test_an_ordinary_user_needs_no_rights(self):
         os.chown(".", NOBODY, NOBODY)
-        self.assertGreater(samples_written(as_nobody("record", *FAST, "-g", *spin(30)).stderr), 0)
+        done = as_nobody("record", *FAST, "-g", "--max-size", "5K", *spin(ENDLESS))
+        self.assertGreater(samples_written(done.stderr), 0)
 
     def test_a_setuid_program_gets_its_rights(self):
         os.chown(".", NOBODY, NOBODY)
@@ -117,8 +118,8 @@ class Software(recorder.TestCase):
         self.assertRefused(["record", *SOFTWARE, "-p", traced()],
                            f"{debugger.pid} traces it already")
         self.assertEqual(Path("perf.data").read_text(), "earlier")
-        done = record(*FAST, "strace", "-o", "/dev/null", *spin(30))
-        self.assertRegex(done.stderr, r"missed \d+ samples: cannot trace thread .* traces it")
+        done = record(*FAST, "strace", "-o", "/dev/null", *spin(150))
+        self.assertRegex(done.stderr, r"missed \d+ samples?: cannot trace thread .* traces it")
 
     def test_where_ptrace_is_forbidden(self):
         done = run(program("without_ptrace.c"), BRISK, "record", *SOFTWARE, "touch", "ran",

@@ -1,4 +1,4 @@
-"""Software branch stacks are true: each is a run of the branches of a complete single-step trace."""
+"""Software branch stacks are true: each is a run of the branches in a full single-step trace."""
 
 import collections
 

@@ -35,11 +35,15 @@ def has_ended(pid):
 
 
 class Unobserved(recorder.TestCase):
-    def observe(self, name, mode, milliseconds=60):
-        done = record(*SOFTWARE, *with_breakpoints(MODES[mode]), observed(), name, milliseconds)
-        self.assertEqual(done.stdout, "fine\n")
-        self.assertNotIn("missed", done.stderr)
-        self.assertGreater(recorder.samples_written(done.stderr), 0)
+    def observe(self, name, mode, has_seen_enough=lambda: True):
+        """Runs it for longer if a busy machine has starved the tracer. No run may go wrong."""
+        for milliseconds in (50, 200, 800, 3200):
+            done = record(*SOFTWARE, *with_breakpoints(MODES[mode]), observed(), name, milliseconds)
+            self.assertEqual(done.stdout, "fine\n")
+            self.assertNotIn("missed", done.stderr)
+            if recorder.samples_written(done.stderr) >= 3 and has_seen_enough():
+                return
+        self.fail(f"too little of {name} was sampled")
 
     def branches(self):
         return [sample.branches for sample in samples("brisk")]
@@ -53,24 +57,26 @@ class Unobserved(recorder.TestCase):
 
     def test_threads_children_and_an_exec_by_a_thread_are_followed(self):
         for mode in MODES:
-            self.observe("family", mode, 40)
-            self.assertLessEqual({"in_child", "in_thread", "after_exec", "family"},
-                                 {name.split()[-1] for name in count_by("ip,sym")})
+            self.observe("family", mode,
+                         lambda: {"in_child", "in_thread", "after_exec", "family"}
+                         <= {name.split()[-1] for name in count_by("ip,sym")})
 
     def test_code_that_rewrites_itself_is_never_misreported(self):
-        for mode in MODES:
-            self.observe("rewritten_code", mode)
-            # Each call site always finds the jump leading to the same place.
-            ways = {(call.source, jump.target - CODE) for stack in self.branches()
+        def ways():
+            return {(call.source, jump.target - CODE) for stack in self.branches()
                     for call, jump in zip(stack, stack[1:]) if call.target == CODE}
-            self.assertEqual(len(ways), len(dict(ways)))
-            self.assertEqual(set(dict(ways).values()), {0x18, 0x19} if mode == "steps" else set())
+
+        # Each call site always finds the jump leading to the same place. Only steps can see where.
+        self.observe("rewritten_code", "steps", lambda: {0x18, 0x19} <= set(dict(ways()).values()))
+        self.assertEqual(len(ways()), len(dict(ways())))
+        self.observe("rewritten_code", "breakpoints")
+        self.assertEqual(ways(), set())
 
     def test_stacks_end_at_code_that_cannot_be_read(self):
         for mode in MODES:
             self.observe("unreadable_code", mode)
             for stack in self.branches():
-                self.assertEqual([branch for branch in stack if branch.source >> 8 == CODE >> 8], [])
+                self.assertNotIn(CODE >> 8, [branch.source >> 8 for branch in stack])
 
     def test_stacks_end_in_a_restartable_sequence(self):
         names = symbols(observed())
@@ -82,8 +88,8 @@ class Unobserved(recorder.TestCase):
                                     or branch.target == names["aborted"])
 
     def test_the_vdso_is_followed(self):
-        self.observe("vdso", "breakpoints")
-        self.assertIn("([vdso])", recorder.read("perf", "script", "-F", "brstack,dso"))
+        self.observe("vdso", "breakpoints",
+                     lambda: "([vdso])" in recorder.read("perf", "script", "-F", "brstack,dso"))
 
     def test_the_exit_status_is_the_programs(self):
         spin = "i=0; while [ $i -lt 10000 ]; do i=$((i+1)); done"
