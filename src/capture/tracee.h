@@ -8,8 +8,7 @@
  * ptrace's own breakpoints, these leave its SIGTRAP settings alone and vanish with their owner.
  *
  * Only the end of the tracing thread lets go of a thread that is not stopped, so each tracee needs
- * a thread of its own. That must be sent a handled signal now and then, to see if it should give
- * up.
+ * a thread of its own. Nudge that with a handled signal now and then, so that it can give up.
  */
 #pragma once
 

@@ -7,7 +7,7 @@ from support.branch_stacks import complete_trace, maze, samples, symbols, with_b
 from support.harness import program
 from support.recorder import record
 
-SOFTWARE = ["--branch-source=software", "-N", "-F", 2000]
+SOFTWARE = ["--branch-source=software", "-N", "-F", 400]
 STEPS = 2000
 
 

@@ -48,7 +48,8 @@ class Optimizers(harness.TestCase):
 
     def test_llvm_profgen_takes_calling_contexts_from_stacks(self):
         self.train("-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer", "-no-pie",
-                   "-fno-debug-info-for-profiling", "-fpseudo-probe-for-profiling", recording=["-g"])
+                   "-fno-debug-info-for-profiling", "-fpseudo-probe-for-profiling",
+                   recording=["-g"])
         self.assertRegex(self.make_sample_profile(),
                          r"(?m)^\[\S*count_matches\S* @ \S*parse_word")
 
