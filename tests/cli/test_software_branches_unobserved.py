@@ -80,12 +80,13 @@ class Unobserved(recorder.TestCase):
 
     def test_stacks_end_in_a_restartable_sequence(self):
         names = symbols(observed())
+        inside = range(names["sequence"], names["committed"])
         for mode in MODES:
-            self.observe("sequences", mode)
+            self.observe("sequences", mode,
+                         lambda: any(sample.ip in inside for sample in samples("brisk")))
+            # Its branch could only be seen by stopping there, and then it is never taken.
             for stack in self.branches():
-                for branch, following in zip(stack, stack[1:]):
-                    self.assertTrue(following.source != names["aborted"]
-                                    or branch.target == names["aborted"])
+                self.assertEqual([branch for branch in stack if branch.source in inside], [])
 
     def test_the_vdso_is_followed(self):
         self.observe("vdso", "breakpoints",
