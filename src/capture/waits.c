@@ -17,7 +17,8 @@ enum {
 enum change_kind {
 	LEAVES,
 	FOUND_ASLEEP,
-	WAS_PREEMPTED, /* follows LEAVES */
+	BLOCKS, /* this or the next follows LEAVES, once the stack has been taken */
+	IS_PREEMPTED,
 	RETURNS,
 	ENDS,
 	BEGINS,
@@ -167,9 +168,9 @@ static struct error *note_sideband(struct waits *waits, const struct record *rec
 			       : NULL;
 	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
 		return add_change(waits, RETURNS, decoded.id.tid, decoded.id.time);
-	return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
-		       ? add_change(waits, WAS_PREEMPTED, decoded.id.tid, decoded.id.time)
-		       : NULL;
+	return add_change(
+		waits, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? IS_PREEMPTED : BLOCKS,
+		decoded.id.tid, decoded.id.time);
 }
 
 static struct error *note_record(struct waits *waits, const struct record *record, bool *is_ours)
@@ -267,8 +268,10 @@ static struct error *apply_to_thread(struct waits *waits, struct wait_change *ch
 		    (change->kind == LEAVES || !thread->sample))
 			begin_wait(thread, change);
 		return NULL;
-	case WAS_PREEMPTED:
-		thread->is_preempted = true;
+	case BLOCKS:
+	case IS_PREEMPTED:
+		thread->since = change->time;
+		thread->is_preempted = change->kind == IS_PREEMPTED;
 		return NULL;
 	case RETURNS:
 		return end_wait(waits, thread, change->time, sink);

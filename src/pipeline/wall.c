@@ -1,37 +1,46 @@
 #include "pipeline/wall.h"
 
-static struct error *find_clock(const struct events *events, struct event **clock)
+static bool has_waits(const struct events *events)
 {
-	const char *other = NULL;
-	bool has_waits = false;
+	vector_for_each(event, events)
+		if ((*event)->state != STATE_RUNNING)
+			return true;
+	return false;
+}
+
+/* The first event of running time that is a clock, or else the first at all, or null. */
+static struct event *find_running(const struct events *events)
+{
+	struct event *first = NULL;
 
 	vector_for_each(event, events) {
-		const struct attr *attr = &(*event)->attr;
-
-		has_waits |= (*event)->state != STATE_RUNNING;
-		if (!*clock && attr_is_clock(attr) && !(*event)->state)
-			*clock = *event;
-		if (!other && !attr_is_dummy(attr) && !(*event)->state)
-			other = (*event)->name;
+		if ((*event)->state != STATE_RUNNING || attr_is_dummy(&(*event)->attr))
+			continue;
+		if (attr_is_clock(&(*event)->attr))
+			return *event;
+		first = first ? first : *event;
 	}
-	if (!has_waits)
-		return error_set_hint(error_create("it holds no waits"), "record with --off-cpu");
-	if (*clock)
-		return NULL;
-	return error_set_hint(
-		other ? error_create(
-				"its running time is in %s, which does not convert to nanoseconds",
-				other)
-		      : error_create("it holds no running time"),
-		"add -e cpu-clock to 'record --off-cpu'; without --wall, the waits are the "
-		"event " BLOCKED_EVENT);
+	return first;
+}
+
+static struct error *no_clock(const struct event *running)
+{
+	return error_set_hint(running ? error_create("its running time is in %s, which does not "
+						     "convert to nanoseconds",
+						     running->name)
+				      : error_create("it holds no running time"),
+			      "add -e cpu-clock to 'record --off-cpu'; without --wall, the waits "
+			      "are the event " BLOCKED_EVENT);
 }
 
 struct error *wall_init(struct wall *wall, struct events *events, const struct notices *notices)
 {
-	struct event *clock = NULL;
+	struct event *clock = find_running(events);
 
-	TRY(find_clock(events, &clock));
+	if (!has_waits(events))
+		return error_set_hint(error_create("it holds no waits"), "record with --off-cpu");
+	if (!clock || !attr_is_clock(&clock->attr))
+		return no_clock(clock);
 	TRY(allocated(wall->stand_ins = calloc(events->count, sizeof(*wall->stand_ins))));
 	if (clock->attr.exclude_kernel || clock->attr.exclude_user)
 		notice(notices, "the wall time lacks what ran in %s, which %s left out",

@@ -89,7 +89,7 @@ static struct sample_id at(uint32_t tid, uint32_t cpu, uint64_t time)
 
 static void leave(struct rig *rig, struct sample_id id, enum thread_state state)
 {
-	add_sample(rig, id, true);
+	add_sample(rig, at(id.tid, id.cpu, id.time - 1), true);
 	add_sideband(rig, RECORD_SWITCH,
 		     PERF_RECORD_MISC_SWITCH_OUT |
 			     (state == STATE_PREEMPTED ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0),
@@ -132,9 +132,9 @@ static void drain_ring(struct rig *rig, size_t cpu)
 
 static void finish(struct rig *rig, uint64_t time)
 {
-	assert_ok(waits_switch(&rig->waits, time, false));
 	for (size_t cpu = 0; cpu < CPUS; cpu++)
 		drain_ring(rig, cpu);
+	assert_ok(waits_switch(&rig->waits, time, false));
 	assert_ok(waits_release(&rig->waits, UINT64_MAX, &(struct sink){ add_up, rig }));
 }
 
@@ -147,7 +147,7 @@ struct played_thread {
 static void play_step(struct rig *rig, struct played_thread *threads, uint64_t *seed, uint64_t *now,
 		      uint64_t expected[][STATE_PREEMPTED + 1])
 {
-	const uint64_t step = 1 + random_below(seed, 1000);
+	const uint64_t step = 2 + random_below(seed, 1000);
 	const uint32_t tid = 1 + (uint32_t)random_below(seed, THREADS);
 	struct played_thread *thread = &threads[tid];
 
@@ -220,7 +220,7 @@ TEST(nothing_counts_while_sampling_is_off)
 
 	leave(&rig, at(1, 0, 10), STATE_BLOCKED);
 	assert_ok(waits_switch(&rig.waits, 30, false));
-	leave(&rig, at(2, 0, 31), STATE_BLOCKED);
+	leave(&rig, at(2, 0, 32), STATE_BLOCKED);
 	assert_ok(waits_switch(&rig.waits, 60, true));
 	come_back(&rig, at(1, 0, 70));
 	finish(&rig, 100);
