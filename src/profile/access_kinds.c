@@ -4,7 +4,6 @@
 
 /* Newer than some installed headers. */
 enum {
-	HOPS_WITHIN_NODE = 1,
 	BLOCKED_BY_DATA = 1 << 1,
 	BLOCKED_BY_ADDRESS = 1 << 2,
 };
@@ -23,22 +22,9 @@ static uint32_t kinds_of_local_cache(const struct data_source *source, uint32_t 
 	return peer | (source->snoop & PERF_MEM_SNOOP_HITM ? KIND(LOAD_LOCAL_HITM) : otherwise);
 }
 
-/*
- * POWER calls another core of the same node remote, with no flag for a remote level. Older AMD
- * CPUs name a remote cache beside the L3, when they cannot tell which of the two it was.
- */
-static bool is_from_afar(const struct data_source *source)
-{
-	if (source->level_flags & PERF_MEM_LVL_L3 && !source->is_remote)
-		return false;
-	if (source->hops == HOPS_WITHIN_NODE && !(source->level_flags & PERF_MEM_LVL_REM_CCE1))
-		return false;
-	return data_source_is_remote(source);
-}
-
 static uint32_t kinds_of_load(const struct data_source *source)
 {
-	const bool is_remote = is_from_afar(source);
+	const bool is_remote = data_source_is_remote(source);
 	const enum memory_level level = data_source_level(source);
 
 	/* SPE may know only the last level that was missed, and yet that a snoop found the line. */

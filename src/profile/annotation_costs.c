@@ -45,9 +45,9 @@ static void count_accesses(struct access_figures *figures, const struct detail *
 
 	figures->latency = add_saturating(figures->latency, detail->weight * samples);
 	figures->timed += detail->weight ? samples : 0;
-	if (level != LEVEL_UNKNOWN) {
+	if (level != LEVEL_UNKNOWN || left_caches) {
 		figures->accesses += samples;
-		figures->l1_misses += level > LEVEL_L1 || is_miss ? samples : 0;
+		figures->l1_misses += level != LEVEL_L1 || is_miss ? samples : 0;
 		figures->llc_misses += left_caches ? samples : 0;
 	}
 	figures->translations += source.tlb & (PERF_MEM_TLB_HIT | PERF_MEM_TLB_MISS) ? samples : 0;

@@ -42,7 +42,7 @@ enum load_origin load_origin_of(uint64_t data_source)
 	const struct data_source source = data_source_decode(data_source);
 	const bool is_miss = data_source_is_miss(&source);
 
-	if (source.is_remote)
+	if (source.is_remote) /* another socket; the cache of another cluster is a peer */
 		return FROM_REMOTE;
 	if (source.snoop & (SNOOP_PEER | PERF_MEM_SNOOP_HITM))
 		return FROM_PEER;

@@ -5,6 +5,7 @@ enum {
 	SNOOPX_SHIFT = 38,
 	BLOCK_SHIFT = 40,
 	HOPS_SHIFT = 43,
+	HOPS_WITHIN_NODE = 1,
 };
 
 #define REMOTE_RAM (PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2)
@@ -54,7 +55,15 @@ enum memory_level data_source_level(const struct data_source *source)
 	return level;
 }
 
+/*
+ * POWER calls another core of the same node remote, with no flag for a remote level. Older AMD
+ * CPUs name a remote cache beside the L3, when they cannot tell which of the two it was.
+ */
 bool data_source_is_remote(const struct data_source *source)
 {
+	if (source->level_flags & PERF_MEM_LVL_L3 && !source->is_remote)
+		return false;
+	if (source->hops == HOPS_WITHIN_NODE && !(source->level_flags & PERF_MEM_LVL_REM_CCE1))
+		return false;
 	return source->is_remote || source->level_flags & (REMOTE_RAM | REMOTE_CACHE);
 }

@@ -49,4 +49,5 @@ static inline bool data_source_is_miss(const struct data_source *source)
 	return source->level_flags & PERF_MEM_LVL_MISS;
 }
 
+/* From beyond the core's own last-level cache and memory. The level may be unknown even so. */
 bool data_source_is_remote(const struct data_source *source);

@@ -154,6 +154,19 @@ class Spe(TestCase):
         self.assertRegex(text, r"node = node->next;.*\n.*: ldr ")
         self.assertIn(" for tlb-miss ", annotate("chase", "--itrace=t").stdout)
 
+    def test_a_load_from_another_socket_missed_though_it_has_no_level(self):
+        path, code, _ = planted.program()
+        load = next(each for each in code if each.kind == spe.LOAD)
+        recording = spe.Recording(per_cpu=False)
+        recording.comm(PID, "planted")
+        planted.map_program(recording, PID, path)
+        recording.trace(b"".join(spe.operation(load.address, source=source)
+                                 for source in (spe.FROM_L1, spe.FROM_L2, *[spe.FROM_REMOTE] * 2)),
+                        tid=PID)
+        recording.write()
+        self.assertEqual(figures(annotate(load.function).stdout)[load.address],
+                         {"L1 misses": "75.0%", "LLC misses": "50.0%"})
+
     def test_branches_say_for_themselves_whether_they_were_taken(self):
         path, code, _ = planted.program()
         jump = next(each for each in code if each.kind == spe.CONDITIONAL)
