@@ -3,6 +3,7 @@
 #include "base/threads.h"
 #include "machine/callchain.h"
 #include "machine/locator.h"
+#include "spe/operation.h"
 
 #define SMALLEST_PAGE UINT64_C(4096)
 
@@ -48,6 +49,15 @@ static struct error *add_entry(struct worker_log *own, const struct accessor *ac
 			(struct cost){ sample->details->weight, 1 });
 }
 
+/* The data source of an SPE operation is perf's, which does not tell that it was atomic. */
+static uint32_t kinds_of(const struct sample *sample)
+{
+	const struct spe_operation *operation = sample->details->operation;
+
+	return access_kinds_of(sample->details->data_source, sample->address) |
+	       (operation && spe_is_atomic(operation) ? KIND(ACCESS_LOCKED) : 0);
+}
+
 static struct error *collect(void *context, uint32_t worker, const struct item *item,
 			     const struct sample *sample)
 {
@@ -81,7 +91,7 @@ static struct error *collect(void *context, uint32_t worker, const struct item *
 		.life = scene->life,
 		.user_space = scene->user_space,
 		.kernel_space = scene->kernel_space,
-		.kinds = access_kinds_of(sample->details->data_source, sample->address),
+		.kinds = kinds_of(sample),
 		.chain = NO_ID,
 		.cpumode = code.cpumode,
 		.event = (uint16_t)item->event->index,

@@ -75,6 +75,12 @@ static inline bool spe_is_load(const struct spe_operation *operation)
 	return operation->class == SPE_CLASS_MEMORY && !(operation->subclass & 1);
 }
 
+/* It reads and writes in one, be it sampled as a load or as a store. */
+static inline bool spe_is_atomic(const struct spe_operation *operation)
+{
+	return operation->class == SPE_CLASS_MEMORY && (operation->subclass & 0xe6) == 0x06;
+}
+
 /* Arithmetic of Advanced SIMD, SVE or SME. */
 static inline bool spe_is_vector(const struct spe_operation *operation)
 {

@@ -4,7 +4,7 @@ import random
 import re
 from pathlib import Path
 
-from support import planted
+from support import planted, spe
 from support.contention import (DATA, HIT, HITM, L1, L3, LOAD, LOCAL_HITM, LOCAL_PEER, LOCKED,
                                 MAP_SHARED, MISS, PEER, PLAIN_LOAD, PLAIN_STORE, REMOTE_CACHE,
                                 REMOTE_HITM, SOURCES, STORE, WITHOUT_A_COLUMN, Machine, source)
@@ -261,6 +261,21 @@ class Verdict(TestCase):
         self.assertIn(": sink in scenarios;", lines(text)[0][1])
         self.assertIn("sink+0x4", rows(text)[0])
 
+    def test_atomics_of_an_spe_trace_are_writes(self):
+        atomic, acquiring, vector = 0x16, 0x12, 0x04
+        recording = spe.Recording()
+        for tid in (7, 8):
+            recording.comm(7, "seven", 1, tid)
+            recording.trace(b"".join(
+                spe.operation(0x1000, (1, kind), ticks=10, context=tid, address=64 * line,
+                              source=spe.FROM_PEER_CORE)
+                for line, kind in enumerate((atomic, acquiring, vector), 1)), cpu=0)
+        recording.write()
+        text = report()
+        self.assertEqual([verdict.split()[0] for _, verdict in sorted(lines(text))],
+                         ["true", "unclear", "unclear"])
+        self.assertEqual(figures(text)["Locked Load/Store Operations"], "2")
+
     def test_planted_false_sharing_in_an_spe_trace_comes_first(self):
         operations = planted.record()
         _, _, symbols = planted.program()
@@ -272,7 +287,7 @@ class Verdict(TestCase):
                            "counters+0x0"),
                           ("102:consume", f"planted.c:{planted.line_of('consumer')}",
                            "counters+0x8")})
-        peers = sum(each.values.get("source") == planted.spe.FROM_PEER_CORE for each in operations)
+        peers = sum(each.values.get("source") == spe.FROM_PEER_CORE for each in operations)
         self.assertEqual(figures(text)["Load HIT Local Peer"], str(peers))
         theirs = perf("c2c", "report", "--stdio", "-c", "tid,iaddr").stdout
         self.assertEqual(sorted(row[:15] for row in rows(text)),
