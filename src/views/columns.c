@@ -75,12 +75,12 @@ const char *column_title(const struct columns *columns, column_id column)
 	return column_key(column) ? column_key(column)->title : measures[column].title;
 }
 
-bool measure_is_percent(enum measure measure)
+bool measure_is_percent(enum column_measure measure)
 {
 	return measure < MEASURE_SAMPLES;
 }
 
-uint64_t measure_value(enum measure measure, const struct row_cost *cost)
+uint64_t measure_value(enum column_measure measure, const struct row_cost *cost)
 {
 	switch (measure) {
 	case MEASURE_CHILDREN:

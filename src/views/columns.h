@@ -3,7 +3,7 @@
 
 #include "profile/histogram.h"
 
-enum measure {
+enum column_measure {
 	MEASURE_CHILDREN,
 	MEASURE_OVERHEAD,
 	MEASURE_SYS,
@@ -61,5 +61,5 @@ static inline const struct sort_key *column_key(column_id column)
 uint32_t columns_needs(const struct columns *columns);
 
 const char *column_title(const struct columns *columns, column_id column);
-bool measure_is_percent(enum measure measure);
-uint64_t measure_value(enum measure measure, const struct row_cost *cost);
+bool measure_is_percent(enum column_measure measure);
+uint64_t measure_value(enum column_measure measure, const struct row_cost *cost);

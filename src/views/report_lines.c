@@ -116,7 +116,7 @@ void table_add_titles(struct text *out, const struct table *table)
 void table_add_measure(struct text *out, const struct table *table, const struct table_row *row,
 		       size_t position)
 {
-	const enum measure measure = table->options->columns.shown.ids[position];
+	const enum column_measure measure = table->options->columns.shown.ids[position];
 	const int width = table->options->separator ? 1 : (int)cell_width(table, position) - 1;
 
 	vector_for_each(event, &table->members) {

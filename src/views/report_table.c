@@ -19,7 +19,7 @@ static int compare_parents(const struct level *level, struct subject a, struct s
 	return 0;
 }
 
-static int compare_measure(enum measure measure, const struct table_row *a,
+static int compare_measure(enum column_measure measure, const struct table_row *a,
 			   const struct table_row *b)
 {
 	const struct row_cost *costs_a = table_row_costs(a), *costs_b = table_row_costs(b);
