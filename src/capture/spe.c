@@ -61,6 +61,16 @@ static void drop_stacks(const struct notices *notices, struct counter *counter)
 	attr->defer_callchain = counter->unwinds_live = false;
 }
 
+static void drop_page_sizes(const struct notices *notices, struct counter *counter)
+{
+	const uint64_t sizes = PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE;
+
+	if (counter->attr.sample_type & sizes)
+		notice(notices, "%s is recorded without page sizes, since SPE tells none",
+		       counter->name);
+	counter->attr.sample_type &= ~sizes;
+}
+
 static struct error *check(const struct sampling *sampling, const struct attr *attr)
 {
 	if (attr->branch_sample_type)
@@ -85,6 +95,7 @@ struct error *spe_plan(const struct sampling *sampling, const struct request *re
 	bool discards, has_times, has_physical;
 
 	drop_stacks(notices, counter);
+	drop_page_sizes(notices, counter);
 	TRY(check(sampling, attr));
 	/* Only by their times can a CPU's operations be given to the threads of the moment. */
 	if (!sampling->per_thread)

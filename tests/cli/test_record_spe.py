@@ -118,8 +118,9 @@ class PlayedSpe(recorder.TestCase):
         self.assertIn(str(known_counts()), brisk("buildid-cache", "-l", env=self.env).stdout)
 
     def test_attrs_as_perf_reads_them(self):
-        said = record("-e", "arm_spe/min_latency=50,jitter/", "-g", "-c", 100, "true",
-                      env=self.env).stderr
+        said = record("-e", "arm_spe/min_latency=50,jitter/", "-g", "--data-page-size", "-c", 100,
+                      "true", env=self.env).stderr
+        self.assertIn("without page sizes", said)
         self.assertIn("without stacks", said)
         self.assertIn("every 1024 operations instead of 100", said)
         spe, dummy = attrs().values()
