@@ -4,6 +4,7 @@
 
 static const struct option_spec options[] = {
 	OPTION_IMPLIED('t', "type", "KINDS", "load, store or load,store (the default)"),
+	OPTION_IMPLIED('C', "cpu", "LIST", "record or show only these CPUs"),
 	OPTION_IMPLIED('p', "phys-data", NULL, "record or show physical addresses"),
 	OPTION_IMPLIED(0, "data-page-size", NULL, "record or show the page size of data addresses"),
 	OPTION_IMPLIED('f', "force", NULL, "read a recording even if it belongs to another user"),

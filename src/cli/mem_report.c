@@ -35,7 +35,9 @@ static struct error *dump_accesses(struct mem_report_settings *settings)
 	AUTO(access_dump) *dump = NULL;
 
 	TRY(input_open(&input));
-	TRY(input_require_accesses(&input, NEEDS_DATA_SOURCE));
+	TRY(input_require_accesses(
+		&input, NEEDS_DATA_SOURCE | (view.physical_addresses ? NEEDS_PHYSICAL_ADDRESS : 0) |
+				(view.page_sizes ? NEEDS_DATA_PAGE_SIZE : 0)));
 	TRY(input_print_header(&input));
 	TRY(pager_start());
 	TRY(access_dump_create(&view, &input.machine, input.workers, STDOUT_FILENO, &dump));

@@ -95,24 +95,24 @@ struct error *input_require_accesses(const struct input *input, uint32_t needs)
 	static const struct {
 		uint32_t needs;
 		uint64_t sample_types;
-		const char *what, *flag;
+		const char *what, *how;
 	} fields[] = {
-		{ NEEDS_DATA_SOURCE, PERF_SAMPLE_DATA_SRC, "data sources", "-d" },
+		{ NEEDS_DATA_SOURCE, PERF_SAMPLE_DATA_SRC, "data sources", ", or with -d" },
 		{ NEEDS_DATA_OBJECT | NEEDS_DATA_LINE | NEEDS_DATA_ADDRESS, PERF_SAMPLE_ADDR,
-		  "data addresses", "-d" },
-		{ NEEDS_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "weights", "-W" },
+		  "data addresses", ", or with -d" },
+		{ NEEDS_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "weights", ", or with -W" },
 		{ NEEDS_PHYSICAL_ADDRESS, PERF_SAMPLE_PHYS_ADDR, "physical addresses",
-		  "--phys-data" },
+		  " and --phys-data" },
 		{ NEEDS_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, "page sizes",
-		  "--data-page-size" },
+		  " and --data-page-size" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		if (needs & fields[i].needs && !input_has(input, fields[i].sample_types))
-			return error_set_hint(
-				error_create("%s has no %s", input->recording->source.name,
-					     fields[i].what),
-				"record with 'brisk mem record', or with %s", fields[i].flag);
+			return error_set_hint(error_create("%s has no %s",
+							   input->recording->source.name,
+							   fields[i].what),
+					      "record with 'brisk mem record'%s", fields[i].how);
 
 	return NULL;
 }

@@ -98,6 +98,14 @@ class Memory(TestCase):
         self.assertSameLines(brisk("mem", "report", "-D", "-x", ",").stdout,
                              perf("mem", "report", "-D", "-x", ",").stdout)
 
+    def test_what_is_asked_for_must_be_there(self):
+        self.record([(5, 1, 10, LOAD | L1_HIT)])
+        self.assertRefused(("mem", "report", "-t", "store"), "matches the filters")
+        self.assertRefused(("mem", "-C", 0, "report"), "which CPU")
+        for dump in ((), ("-D",)):
+            self.assertRefused(("mem", "report", *dump, "--data-page-size"), "no page sizes",
+                               "'brisk mem record' and --data-page-size")
+
     def test_what_was_not_recorded_is_named(self):
         made = Recording()
         made.sample(1, 1, 0x1000)
