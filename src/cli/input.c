@@ -347,6 +347,35 @@ struct error *input_run(struct input *input, const struct consumer *consumer)
 	return run_pipeline(input, &wrapped, false);
 }
 
+struct error *input_explain_no_samples(const struct input *input)
+{
+	const struct itrace_setting *itrace = &input->settings->itrace;
+	const char *name = input->recording->source.name;
+
+	if (input->tally.records[RECORD_SAMPLE] > input->tally.orphans)
+		return error_create("no sample of %s matches the filters", name);
+	if (!input->has_spe)
+		return error_set_hint(error_create("%s has no samples", name),
+				      "record for longer, or with a higher -F");
+	if (itrace->is_off)
+		return error_create("%s has only an SPE trace, which --no-itrace leaves out", name);
+	if (input->tally.trace.operations && itrace->letters)
+		return error_set_hint(error_create("no SPE operation of %s counts for --itrace=%s",
+						   name, itrace->letters),
+				      "--itrace=i takes them all");
+	return error_set_hint(
+		error_create("the SPE trace in %s holds no operations", name),
+		"record for longer, with a shorter period (-c) or with fewer filters");
+}
+
+void input_mention_no_samples(const struct input *input)
+{
+	struct error *cause = input_explain_no_samples(input);
+
+	notice(input->notices, "%s", cause->message);
+	error_destroy(cause);
+}
+
 struct error *input_finish(struct input *input)
 {
 	const struct tally *tally = &input->tally;
@@ -366,8 +395,11 @@ struct error *input_finish(struct input *input)
 	stack_quality_explain(&tally->stacks, input->objects, &input->recording->events,
 			      input->notices);
 	trace_quality_explain(&tally->trace, input->notices);
-	if ((tally->records[RECORD_AUXTRACE] && !input->has_spe) ||
-	    input_has(input, PERF_SAMPLE_AUX))
+	if (tally->records[RECORD_AUXTRACE] && !input->recording->trace_info.size)
+		notice(input->notices, "skipped the AUX area trace, whose description "
+				       "(AUXTRACE_INFO) is missing, late or compressed");
+	else if ((tally->records[RECORD_AUXTRACE] && !input->has_spe) ||
+		 input_has(input, PERF_SAMPLE_AUX))
 		notice(input->notices, "skipped the AUX area trace, which brisk cannot decode");
 	if (tally->orphans)
 		notice(input->notices,

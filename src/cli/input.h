@@ -62,6 +62,9 @@ FALLIBLE input_load_tracepoints(struct input *input);
 /* If the settings ask for it. */
 FALLIBLE input_print_header(const struct input *input);
 FALLIBLE input_run(struct input *input, const struct consumer *consumer);
+/* Why a run came to no sample: as an error, or as a notice where no output is no failure. */
+FALLIBLE input_explain_no_samples(const struct input *input);
+void input_mention_no_samples(const struct input *input);
 /* Says what was wrong with the recording, and fails if it was damaged. Call it after the results.
  */
 FALLIBLE input_finish(struct input *input);

@@ -22,12 +22,7 @@ struct error *input_check_for_samples(struct input *input, const struct profile 
 		if (profile->totals[event].samples)
 			return NULL;
 	TRY(input_finish(input));
-	if (input->tally.records[RECORD_SAMPLE] > input->tally.orphans)
-		return error_create(
-			"no sample of %s is in the times and on the CPUs that were asked for",
-			input->recording->source.name);
-	return error_set_hint(error_create("%s has no samples", input->recording->source.name),
-			      "record for longer, or with a higher -F");
+	return input_explain_no_samples(input);
 }
 
 struct error *input_read_profile(struct input *input, const struct profile_query *query,

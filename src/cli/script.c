@@ -82,10 +82,7 @@ static struct error *print_samples(struct script_settings *settings, struct inpu
 	TRY(pager_start());
 	TRY(unless_pager_quit(input_run(input, &consumer)));
 	if (!script_has_printed(script))
-		notice(input->notices,
-		       input->tally.records[RECORD_SAMPLE] ? "no sample of %s matches"
-							   : "%s has no samples",
-		       input->recording->source.name);
+		input_mention_no_samples(input);
 	return input_finish(input);
 }
 

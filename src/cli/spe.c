@@ -51,16 +51,13 @@ static struct error *choose_layout(const struct spe_settings *settings, struct l
 
 static struct error *finish(struct input *input, bool has_results)
 {
-	const char *name = input->recording->source.name;
-
 	TRY(input_finish(input));
 	if (has_results)
 		return NULL;
-	if (input->tally.trace.operations)
-		return error_create("none of the operations in %s matches", name);
-	return error_set_hint(
-		error_create("the SPE trace in %s holds no operations", name),
-		"record for longer, with a shorter period (-c) or with fewer filters");
+	if (input->tally.trace.samples)
+		return error_create("none of the operations in %s matches",
+				    input->recording->source.name);
+	return input_explain_no_samples(input);
 }
 
 static struct error *print_summary(struct input *input, const struct operation_query *query,
@@ -93,6 +90,23 @@ static struct error *print_records(struct input *input, const struct operation_q
 	return finish(input, spe_records_have_printed(records));
 }
 
+static struct error *explain_no_trace(const struct recording *recording)
+{
+	const char *name = recording->source.name;
+
+	vector_for_each(event, &recording->events)
+		if (starts_with((*event)->name, "arm_spe"))
+			return error_set_hint(
+				error_create("%s has an SPE event, but does not start with the "
+					     "uncompressed description of a trace",
+					     name),
+				"discard=1 leaves no trace, and 'perf inject --itrace' only "
+				"samples, which 'brisk mem report' reads");
+	return error_set_hint(
+		error_create("%s has no Arm SPE trace", name),
+		"record with -e arm_spe//; for other CPUs, there is 'brisk mem report'");
+}
+
 static struct error *run(struct invocation *call)
 {
 	struct spe_settings settings = { .input = { .itrace.letters = "i",
@@ -106,9 +120,7 @@ static struct error *run(struct invocation *call)
 		return error_create("--no-itrace leaves nothing to show");
 	TRY(input_open(&input));
 	if (!input.has_spe)
-		return error_set_hint(
-			error_create("%s has no Arm SPE trace", input.recording->source.name),
-			"record with -e arm_spe//; for other CPUs, there is 'brisk mem report'");
+		return explain_no_trace(input.recording);
 
 	const struct operation_query query = { &input.spe, &input.machine, &settings.input.filter,
 					       settings.input.full_source_paths };

@@ -39,10 +39,14 @@ struct error *unpacker_next(struct unpacker *unpacker, bool swapped, struct chun
 	for (;;) {
 		size_t end = unpacker->start;
 		uint16_t size = RECORD_HEADER_SIZE;
+		bool is_trace = false; /* whose bytes would pass for records */
 
 		while (unpacker->filled - end >= RECORD_HEADER_SIZE) {
-			size = record_at(unpacker->buffer + end, swapped).size;
-			if (size < RECORD_HEADER_SIZE || size > unpacker->filled - end)
+			const struct record record = record_at(unpacker->buffer + end, swapped);
+
+			size = record.size;
+			is_trace = record.type == RECORD_AUXTRACE;
+			if (size < RECORD_HEADER_SIZE || size > unpacker->filled - end || is_trace)
 				break;
 			end += size;
 		}
@@ -53,6 +57,8 @@ struct error *unpacker_next(struct unpacker *unpacker, bool swapped, struct chun
 			return NULL;
 		}
 		TRY(record_check_size(size));
+		if (is_trace)
+			return error_create("an AUX area trace can be read only uncompressed");
 		if (!unpacker->may_have_more)
 			return NULL;
 		TRY(unpack(unpacker));

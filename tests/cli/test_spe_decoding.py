@@ -264,6 +264,15 @@ class Samples(TestCase):
         self.assertEqual(brisk("report", "--header-only").stdout.count("# event :"), 2)
         self.assertNotIn("SAMPLE", brisk("report", "--stats").stdout)
 
+    def test_why_there_are_none(self):
+        single(operation(0x1000, spe.JUMP, ticks=10))
+        self.assertRefused(["report", "--no-itrace"], "--no-itrace leaves out")
+        self.assertRefused(["mem", "report"], "counts for --itrace=M")
+        self.assertRefused(["spe", "--itrace=i5i"], "counts for --itrace=i5i")
+        self.assertIn("counts for --itrace=a", brisk("script", "--itrace=a").stderr)
+        single()
+        self.assertRefused(["report"], "holds no operations", "shorter period")
+
     def test_shares_of_the_time(self):
         single(*(operation(ticks, spe.OTHER, ticks=ticks) for ticks in range(1000, 2001, 100)))
         self.assertEqual([int(ip, 16) for ip, in words("--time", "75%-100%", "-F", "ip")],
@@ -302,6 +311,21 @@ class Containers(TestCase):
         recording.records += rest
         recording.write()
         self.assertEqual(words("-F", "comm,ip"), [["seven", "1000"]])
+
+    def test_a_compressed_trace_or_description_is_named(self):
+        recording = Recording()
+        recording.compress(83, 40)
+        recording.trace(operation(0x1000, ticks=10), cpu=0)
+        recording.write()
+        self.assertRefused(["report"], "(AUXTRACE_INFO) is missing, late or compressed")
+        self.assertRefused(["spe"], "uncompressed description")
+        recording = Recording()
+        start, recording.records = recording.records, []
+        recording.trace(operation(0x1000, ticks=10), cpu=0)
+        recording.compress(83, 40)
+        recording.records[:0] = start
+        recording.write()
+        self.assertRefused(["spe"], "can be read only uncompressed")
 
 
 class Damage(TestCase):
