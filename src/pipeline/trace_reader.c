@@ -74,9 +74,17 @@ void trace_reader_rest(struct trace_reader *reader)
 	stream_finish(&reader->stream);
 }
 
+static inline const struct thread_id *thread_on_cpu(struct trace_reader *reader)
+{
+	return reader->is_timed ? thread_log_find(&reader->traces->by_cpu, reader->buffer->cpu,
+						  reader->time, &reader->on_cpu)
+				: NULL;
+}
+
 /*
- * A thread's own buffer settles it: a context is a tid as the host knows it, which a recorder in a
- * container does not. The tid of a CPU's buffer is only that of the recorder's target.
+ * A context is a tid as the host knows it, which a recorder in a container does not. So a thread's
+ * own buffer settles it, and context switches overrule a context that no record names. The tid of
+ * a CPU's buffer is only that of the recorder's target.
  */
 static inline struct thread_id find_thread(struct trace_reader *reader)
 {
@@ -85,13 +93,12 @@ static inline struct thread_id find_thread(struct trace_reader *reader)
 	const bool is_threads_own = buffer->cpu == NO_ID && buffer->tid != NO_ID;
 	const bool has_context = reader->context != NO_ID && !is_threads_own;
 	const uint32_t tid = has_context ? reader->context : buffer->tid;
-	const struct thread_id *found = NULL;
+	const struct thread_id *found = has_context ? NULL : thread_on_cpu(reader);
 
-	if (!has_context && reader->is_timed)
-		found = thread_log_find(&traces->by_cpu, buffer->cpu, reader->time,
-					&reader->on_cpu);
 	if (!found)
 		found = thread_log_find(&traces->by_tid, tid, reader->time, &reader->of_tid);
+	if (!found && has_context && traces->has_switches)
+		found = thread_on_cpu(reader);
 	return found ? *found : (struct thread_id){ NO_ID, tid };
 }
 

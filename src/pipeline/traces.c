@@ -43,6 +43,8 @@ static struct error *note_sideband(struct traces *traces, const struct sideband 
 {
 	const bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
 
+	traces->has_switches |=
+		record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;
 	switch (record->type) {
 	case RECORD_AUX:
 		count_handover(&traces->tally, record->aux.flags);

@@ -31,6 +31,7 @@ struct traces {
 	bool has_times;
 	struct spe_clock clock;
 	struct thread_log by_cpu, by_tid;
+	bool has_switches; /* else `by_cpu` has only the threads that started the trace */
 	VECTOR(struct trace_buffer) buffers;
 	size_t settled; /* buffers whose round has ended */
 	struct trace_tally tally;

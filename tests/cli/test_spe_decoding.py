@@ -238,6 +238,17 @@ class Samples(TestCase):
         recording.write()
         self.assertEqual(words("-F", "pid,tid"), [["10/50"], ["20/50"]])
 
+    def test_in_a_container_the_contexts_are_the_hosts(self):
+        for has_switches, expected in ((True, ["seven", "7/7"]), (False, [":4321", "-1/4321"])):
+            recording = Recording()
+            recording.comm(7, "seven", 1)
+            recording.on_cpu(12, recording.pack("ii", 7, 7), 0, 7, 7, 2, 0)  # ITRACE_START
+            if has_switches:
+                recording.switch_own(0, 3, (7, 7))
+            recording.trace(operation(0x1000, spe.OTHER, ticks=10, context=4321), cpu=0)
+            recording.write()
+            self.assertEqual(words("-F", "comm,pid,tid"), [expected])
+
     def test_a_missing_data_source_is_not_taken_for_the_first_cache(self):
         single(operation(0x1000, LOAD, ticks=10, events=spe.L1_REFILL | spe.LLC_ACCESS),
                operation(0x1004, (0, 4), ticks=11), operation(0x1008, spe.CALL, ticks=12))
