@@ -12,6 +12,9 @@ endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The program and libbrisk are linked from the same objects. Hidden names keep calls direct.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 BRISK_VERSION="${PROJECT_VERSION}")
 add_compile_options(-g -Wall -Wextra -fno-omit-frame-pointer $<$<BOOL:${BRISK_WERROR}>:-Werror>)
@@ -39,10 +42,11 @@ find_path(DEBUGINFOD_HEADERS elfutils/debuginfod.h REQUIRED) # the library is lo
 find_path(PFM_HEADERS perfmon/pfmlib.h REQUIRED) # the library is loaded on first use
 find_path(ZYDIS_HEADERS Zydis/Zydis.h REQUIRED) # the library is loaded on first use
 
-# Everything below the command line, which the unit tests link too.
+# Everything below the command line and the library, which the unit tests link too.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM core_sources ${cli_sources})
+file(GLOB_RECURSE api_sources CONFIGURE_DEPENDS src/api/*.c)
+list(REMOVE_ITEM core_sources ${cli_sources} ${api_sources})
 
 add_library(brisk_core STATIC ${core_sources})
 target_include_directories(brisk_core PUBLIC src)
@@ -76,6 +80,8 @@ add_executable(brisk ${cli_sources})
 target_compile_options(brisk PRIVATE ${source_warnings})
 target_link_libraries(brisk PRIVATE brisk_core)
 install(TARGETS brisk)
+
+include(cmake/library.cmake)
 
 # A program for scripts/run to profile.
 add_executable(brisk-demo examples/demo.c)

@@ -315,7 +315,7 @@ struct error *counters_add_requests(struct counters *counters, const struct requ
 	vector_for_each(item, requests) {
 		const struct request *request = *item;
 		struct counter counter = {
-			.attr = request->attr,
+			.attr = request_attr(request),
 			.name = request->name,
 			.filter = request->filter,
 			.leader = request->leader,
@@ -326,8 +326,6 @@ struct error *counters_add_requests(struct counters *counters, const struct requ
 			.skipped = request->tool != TOOL_NONE,
 		};
 
-		if (counter.precise_max)
-			counter.attr.precise_ip = MIN(request->modifiers.max_precise, 3U) & 3U;
 		TRY(vector_push(counters, counter));
 	}
 	return NULL;
@@ -346,7 +344,8 @@ struct error *counters_open(struct counters *counters, const struct scope *scope
 	CLEANUP(opener_deinit)
 	struct opener opener = { counters, scope, .fallbacks.prober.kernel = counters->kernel };
 
-	raise_descriptor_limit();
+	if (!counters->keeps_descriptor_limit)
+		raise_descriptor_limit();
 	for (size_t next = 0; next < counters->count;) {
 		if (counters->items[next].skipped) {
 			next++;

@@ -62,6 +62,7 @@ struct counters {
 	/* Follow threads on each CPU separately, which rings need if the events are inherited. */
 	bool per_cpu;
 	struct attr_watcher watcher;
+	bool keeps_descriptor_limit; /* the process is someone else's */
 
 	VECTOR_MEMBERS(struct counter);
 	struct arena arena; /* changed names */
@@ -74,7 +75,7 @@ bool is_uncore(const struct pmu *pmu);
 
 /* Adds a counter for each request, in order, to an empty list. The requests must outlive it. */
 FALLIBLE counters_add_requests(struct counters *counters, const struct requests *requests);
-/* Also raises RLIMIT_NOFILE as far as it goes, so prepare the workload first. */
+/* Unless it is to be kept, raises RLIMIT_NOFILE as far as it goes: prepare the workload first. */
 FALLIBLE counters_open(struct counters *counters, const struct scope *scope);
 void counters_deinit(struct counters *counters);
 

@@ -124,7 +124,8 @@ struct error *counting_open(struct counting *counting, const struct counting_opt
 	*counting = (struct counting){
 		.options = options,
 		.counts = counts,
-		.counters = { options->kernel, options->notices, .watcher = options->watcher },
+		.counters = { options->kernel, options->notices, .watcher = options->watcher,
+			      .keeps_descriptor_limit = options->keeps_descriptor_limit },
 		.tools = { counts, scope, workload, .pmus = options->pmus },
 	};
 	TRY(plan_counters(counting, scope));

@@ -22,6 +22,7 @@ struct counting_options {
 	const struct selection *selection;
 	bool no_inherit, all_user, all_kernel;
 	bool starts_off;
+	bool keeps_descriptor_limit;
 };
 
 /* Leads from a descriptor to the site that it fills. */

@@ -87,3 +87,15 @@ int kernel_try(const struct kernel *kernel, const struct attr *attr, struct plac
 
 	return fd < 0 ? -fd : 0;
 }
+
+/* Asks for no more than any user may have: the own thread, in user space. */
+bool kernel_can_count(void *context, const struct attr *attr)
+{
+	const struct placement myself = { .cpu = ANY_CPU, .group_fd = -1 };
+	struct attr trial = *attr;
+
+	(void)context;
+	trial.disabled = trial.exclude_kernel = trial.exclude_hv = true;
+	trial.exclude_guest = true; /* Apple's PMU insists */
+	return kernel_try(&running_kernel, &trial, myself) == 0;
+}

@@ -46,3 +46,5 @@ static inline int64_t kernel_setting(const struct kernel *kernel, const char *na
 
 /* Opens the event and closes it again. Returns 0, or the errno. */
 int kernel_try(const struct kernel *kernel, const struct attr *attr, struct placement place);
+/* Whether the running kernel takes the event at all. It fits pmus_options.can_open. */
+bool kernel_can_count(void *context, const struct attr *attr);

@@ -1,17 +1,15 @@
 #include "cli/input.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/threads.h"
 #include "cli/pager.h"
 #include "cli/terminal.h"
-#include "pmu/attr_name.h"
+#include "pipeline/opening.h"
 #include "profile/time_span.h"
 #include "views/dump.h"
 #include "views/header.h"
-#include "views/stack_quality.h"
-#include "views/trace_quality.h"
+#include "views/run_quality.h"
 
 #define SETTINGS input_settings
 
@@ -120,14 +118,10 @@ static struct error *open_recording(struct input *input)
 		return error_set_hint(error,
 				      "name a recording with -i, or make one with 'brisk record'");
 	TRY(error);
-
-	/* A recording names files for us to read, so it takes trust. */
-	const uid_t owner = input->recording->owner;
-
-	if (!input->settings->force && strcmp(path, "-") != 0 && owner != 0 && owner != geteuid())
-		return error_set_hint(error_create("%s belongs to another user", path),
-				      "if you trust it, add -f");
-	return NULL;
+	if (input->settings->force)
+		return NULL;
+	return error_set_hint(recording_check_owner(input->recording, path),
+			      "if you trust it, add -f");
 }
 
 struct error *input_load_tracepoints(struct input *input)
@@ -138,40 +132,13 @@ struct error *input_load_tracepoints(struct input *input)
 				  input->notices, &input->tracepoints);
 }
 
-static struct error *name_events(struct input *input)
-{
-	struct events *events = &input->recording->events;
-
-	vector_for_each(event, events) {
-		AUTO_TEXT name = { 0 };
-
-		if ((*event)->name)
-			continue;
-		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT) {
-			TRY(input_load_tracepoints(input));
-			tracepoints_add_name(input->tracepoints, *event, &name);
-		}
-		if (!name.length)
-			TRY(attr_make_name(&(*event)->attr, input->pmus, &name));
-		TRY(text_status(&name));
-		TRY(allocated((*event)->name =
-				      arena_string(&events->arena, name.chars, name.length)));
-	}
-	return NULL;
-}
-
 static struct error *prepare_trace(struct input *input)
 {
 	const struct itrace_setting *itrace = &input->settings->itrace;
 	struct recording *recording = input->recording;
 
-	input->has_spe = recording->trace_info.size && spe_metadata_is_in(&recording->trace_info);
-	if (!input->has_spe)
-		return NULL;
-	input->spe.cpu_id = recording->features.cpu_id;
-	TRY(error_add_context(spe_metadata_decode(&recording->trace_info, &input->spe.metadata),
-			      "%s", recording->source.name));
-	if (itrace->is_off)
+	TRY(recording_find_spe(recording, &input->spe, &input->has_spe));
+	if (!input->has_spe || itrace->is_off)
 		return NULL;
 	TRY(error_add_context(
 		spe_request_parse(itrace->letters ? itrace->letters : "", &input->spe.request),
@@ -183,8 +150,6 @@ static struct error *prepare_waits(struct input *input)
 {
 	struct recording *recording = input->recording;
 
-	vector_for_each(event, &recording->events)
-		(*event)->state = state_of_event((*event)->name);
 	if (!input->settings->wall)
 		return NULL;
 	return error_add_context(wall_init(&input->wall, &recording->events, input->notices),
@@ -278,20 +243,14 @@ struct error *input_open(struct input *input)
 	const struct features *features = &input->recording->features;
 
 	TRY(pmus_create_recorded(features, &input->pmus));
-	TRY(name_events(input));
+	TRY(recording_name_events(input->recording, input->pmus));
 	TRY(prepare_trace(input));
 	TRY(prepare_waits(input));
 	TRY(prepare_filter(input));
 	if (settings->stitches_lbr)
 		TRY(check_stitching(input));
-	settings->names.hostname = features->hostname;
-	settings->names.os_release = features->os_release;
-	settings->names.arch = features->arch;
-	settings->names.recorded_by =
-		recording_is_repeatable(input->recording) ? input->recording->modified : 0;
-	settings->names.recorded_by_ns = input->recording->modified_ns;
 	settings->names.trusts_others = settings->force;
-	TRY(objects_create(&settings->names, &input->objects));
+	TRY(recording_create_objects(input->recording, settings->names, &input->objects));
 	return machine_init(&input->machine, input->objects, features);
 }
 
@@ -378,41 +337,8 @@ void input_mention_no_samples(const struct input *input)
 
 struct error *input_finish(struct input *input)
 {
-	const struct tally *tally = &input->tally;
-	const uint64_t lost = tally_lost(tally), kept = tally->records[RECORD_SAMPLE];
-
-	if (lost)
-		notice(input->notices,
-		       "%" PRIu64 " samples (%.1f%%) were lost while recording; %sa lower -F helps",
-		       lost, 100.0 * (double)lost / ((double)lost + (double)kept),
-		       tally->lost_records ? "a larger -m or " : "");
-	if (tally->records[RECORD_THROTTLE])
-		notice(input->notices,
-		       "the kernel paused sampling %" PRIu64 " time%s because it was too fast, so "
-		       "busy moments count for too little; a lower -F helps",
-		       tally->records[RECORD_THROTTLE],
-		       tally->records[RECORD_THROTTLE] == 1 ? "" : "s");
-	stack_quality_explain(&tally->stacks, input->objects, &input->recording->events,
-			      input->notices);
-	trace_quality_explain(&tally->trace, input->notices);
-	if (tally->records[RECORD_AUXTRACE] && !input->recording->trace_info.size)
-		notice(input->notices, "skipped the AUX area trace, whose description "
-				       "(AUXTRACE_INFO) is missing, late or compressed");
-	else if ((tally->records[RECORD_AUXTRACE] && !input->has_spe) ||
-		 input_has(input, PERF_SAMPLE_AUX))
-		notice(input->notices, "skipped the AUX area trace, which brisk cannot decode");
-	if (tally->orphans)
-		notice(input->notices,
-		       "skipped %" PRIu64 " samples that belong to none of the events",
-		       tally->orphans);
-	if (tally->unknown_records)
-		notice(input->notices, "skipped %" PRIu64 " records of unknown types",
-		       tally->unknown_records);
-	objects_explain(input->objects, input->notices);
-	if (!tally->damage)
-		return NULL;
-	return error_set_hint(TAKE(input->tally.damage),
-			      "the recording is damaged; what could be read of it has been used");
+	return run_quality_explain(&input->tally, input->recording, input->objects, input->has_spe,
+				   input->notices);
 }
 
 struct error *input_dump(struct input *input, bool shows_records)

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -20,6 +21,9 @@ struct pfm {
 #undef DECLARE
 	pfm_pmu_info_t model;
 };
+
+/* Starting libpfm4 fills its tables, which are the process's. After that it only reads them. */
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 
 /* Events for which libpfm4 4.13 would silently count something else. The codes are Intel's. */
 static const struct {
@@ -73,6 +77,17 @@ static bool initialize_for_any_model(const struct pfm *pfm)
 	return ready;
 }
 
+static bool start(const struct pfm *pfm, bool for_any_model)
+{
+	pthread_mutex_lock(&starting);
+
+	const bool ready =
+		for_any_model ? initialize_for_any_model(pfm) : pfm->initialize() == PFM_SUCCESS;
+
+	pthread_mutex_unlock(&starting);
+	return ready;
+}
+
 static bool choose_model(struct pfm *pfm, const char *name)
 {
 	for (int id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
@@ -97,9 +112,7 @@ struct error *pfm_create(const char *model, const struct notices *notices, struc
 	TRY(allocated(created));
 	if (!load(created))
 		notice(notices, "the CPU's own event names need libpfm4: %s", dlerror());
-	else if ((model ? initialize_for_any_model(created)
-			: created->initialize() == PFM_SUCCESS) &&
-		 choose_model(created, model))
+	else if (start(created, model != NULL) && choose_model(created, model))
 		*pfm = TAKE(created);
 	return NULL;
 }

@@ -100,6 +100,16 @@ struct request {
 	const char *filter;				 /* may be null */
 };
 
+/* Its attr, with the precision to try first if the most was asked for. */
+static inline struct attr request_attr(const struct request *request)
+{
+	struct attr attr = request->attr;
+
+	if (request->modifiers.most_precise)
+		attr.precise_ip = MIN(request->modifiers.max_precise, 3U) & 3U;
+	return attr;
+}
+
 /* Zeroed means empty. Requests never move once added, and must not outlive their registry. */
 struct requests {
 	VECTOR_MEMBERS(struct request *);

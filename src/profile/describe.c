@@ -76,6 +76,19 @@ struct error *describe_inlined_calls(struct describer *describer, const struct f
 	return NULL;
 }
 
+struct error *describe_fully(struct describer *describer, struct frame *frame, bool inlines,
+			     struct frames *calls)
+{
+	describe_symbol(frame);
+	calls->count = 0;
+	if (inlines)
+		TRY(describe_inlined_calls(describer, frame, calls));
+	if (calls->count)
+		return NULL;
+	TRY(describe_line(describer, frame));
+	return vector_push(calls, *frame);
+}
+
 void describer_deinit(struct describer *describer)
 {
 	vector_deinit(&describer->scratch);

@@ -23,4 +23,7 @@ FALLIBLE describe_line(const struct describer *describer, struct frame *frame);
  */
 FALLIBLE describe_inlined_calls(struct describer *describer, const struct frame *frame,
 				struct frames *calls);
+/* All of that. Replaces `calls` with the inlined calls, if they are wanted, and their function. */
+FALLIBLE describe_fully(struct describer *describer, struct frame *frame, bool inlines,
+			struct frames *calls);
 void describer_deinit(struct describer *describer);

@@ -64,7 +64,7 @@ static const struct family {
 	FAMILY(hisilicon_sources, 0x48d06),
 };
 
-static struct spe_model model_of_cpu(uint64_t midr, uint64_t event_filter)
+struct spe_model spe_model_of_cpu(uint64_t midr, uint64_t event_filter)
 {
 	const uint32_t product = (uint32_t)((midr >> 24 & 0xff) << 12 | (midr >> 4 & 0xfff));
 	struct spe_model model = { .reports_snoops = event_filter & BIT(SPE_SNOOPED),
@@ -92,7 +92,7 @@ static struct spe_model common_model(const struct spe_metadata *metadata)
 		if (cpu->pmu_type == SPE_NO_PMU)
 			continue;
 
-		const struct spe_model model = model_of_cpu(cpu->midr, cpu->event_filter);
+		const struct spe_model model = spe_model_of_cpu(cpu->midr, cpu->event_filter);
 
 		if (is_first)
 			common = model;
@@ -108,10 +108,10 @@ static struct spe_model common_model(const struct spe_metadata *metadata)
 struct spe_model spe_model_of(const struct spe_metadata *metadata, uint32_t cpu, const char *cpu_id)
 {
 	if (!metadata->cpus.count)
-		return model_of_cpu(cpu_id ? strtoull(cpu_id, NULL, 16) : 0, 0);
+		return spe_model_of_cpu(cpu_id ? strtoull(cpu_id, NULL, 16) : 0, 0);
 	vector_for_each(entry, &metadata->cpus)
 		if (entry->number == cpu)
-			return model_of_cpu(entry->midr, entry->event_filter);
+			return spe_model_of_cpu(entry->midr, entry->event_filter);
 	return common_model(metadata);
 }
 

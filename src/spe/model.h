@@ -15,6 +15,8 @@ struct spe_model {
 	bool is_neoverse_n1;
 };
 
+/* `event_filter` is the PMU's cap of that name, or 0. */
+struct spe_model spe_model_of_cpu(uint64_t midr, uint64_t event_filter);
 /* `cpu` may be NO_ID. `cpu_id`, from the header, may be null; version 1 has nothing else. */
 struct spe_model spe_model_of(const struct spe_metadata *metadata, uint32_t cpu,
 			      const char *cpu_id);

@@ -5,8 +5,7 @@
 #include <traceevent/event-parse.h>
 
 #include "base/fault_guard.h"
-
-#define TRACING_MAGIC "\027\010\104tracing"
+#include "records/tracing_formats.h"
 
 /* libtraceevent trusts the offsets in a sample, which can reach this far but no farther. */
 #define FARTHEST_FIELD (3 * (size_t)RECORD_MAX_SIZE)
@@ -29,14 +28,6 @@ struct tracepoints {
 	const struct machine *machine;
 	uint32_t kernel_space;
 };
-
-static const char *read_string(struct cursor *bytes)
-{
-	const size_t length = bytes->left ? strnlen((const char *)bytes->next, bytes->left) : 0;
-	const uint8_t *chars = cursor_bytes(bytes, length + 1);
-
-	return chars ? (const char *)chars : "";
-}
 
 static bool fields_are_in_reach(const struct tep_format_field *field)
 {
@@ -69,17 +60,6 @@ static bool is_parsable(struct slice text)
 	return text.length && text.length <= LONGEST_FORMAT && parentheses <= MOST_PARENTHESES;
 }
 
-static void read_formats(struct tracepoints *tracepoints, struct cursor *bytes, const char *system)
-{
-	for (size_t left = cursor_count(bytes, cursor_u32(bytes), sizeof(uint64_t)); left; left--) {
-		struct format format = { tracepoints->tep, cursor_text(bytes, cursor_u64(bytes)),
-					 system };
-
-		if (is_parsable(format.text) && !fault_guard_call(parse_format, &format))
-			tracepoints->has_crashed = true;
-	}
-}
-
 /* The kernel's constant strings, as lines of: 0xffffffff82000000 : "text" */
 static struct error *read_kernel_strings(struct tracepoints *tracepoints, struct slice lines)
 {
@@ -103,27 +83,19 @@ static struct error *read_kernel_strings(struct tracepoints *tracepoints, struct
 
 static struct error *read_tracing_data(struct tracepoints *tracepoints, struct slice data)
 {
-	if (!slice_skip(&data, TRACING_MAGIC))
-		return NULL;
+	CLEANUP(free_indirect) struct tracing_formats formats = { 0 };
 
-	struct cursor bytes = cursor_over(data.chars, data.length, false);
-
-	read_string(&bytes); /* the version */
-	bytes.swapped = cursor_u8(&bytes);
+	TRY(tracing_formats_decode(data, &formats));
 	tep_set_file_bigendian(tracepoints->tep,
-			       bytes.swapped ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_long_size(tracepoints->tep, cursor_u8(&bytes) == 4 ? 4 : 8);
-	cursor_u32(&bytes); /* the page size */
-	for (int header = 0; header < 2;
-	     header++) { /* of a page and of an event in ftrace's ring */
-		read_string(&bytes);
-		cursor_bytes(&bytes, cursor_u64(&bytes));
+			       formats.is_big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_long_size(tracepoints->tep, formats.long_size == 4 ? 4 : 8);
+	vector_for_each(found, &formats) {
+		struct format format = { tracepoints->tep, found->text, found->system };
+
+		if (is_parsable(format.text) && !fault_guard_call(parse_format, &format))
+			tracepoints->has_crashed = true;
 	}
-	read_formats(tracepoints, &bytes, "ftrace");
-	for (size_t left = cursor_count(&bytes, cursor_u32(&bytes), sizeof(uint32_t)); left; left--)
-		read_formats(tracepoints, &bytes, read_string(&bytes));
-	cursor_bytes(&bytes, cursor_u32(&bytes)); /* kallsyms, which recorders leave empty */
-	return read_kernel_strings(tracepoints, cursor_text(&bytes, cursor_u32(&bytes)));
+	return read_kernel_strings(tracepoints, formats.kernel_strings);
 }
 
 /* For %pS and its kin. */
@@ -202,15 +174,6 @@ void tracepoints_destroy(struct tracepoints *tracepoints)
 	free(tracepoints->padded);
 	free(tracepoints->formats);
 	free(tracepoints);
-}
-
-void tracepoints_add_name(const struct tracepoints *tracepoints, const struct event *event,
-			  struct text *out)
-{
-	const struct tep_event *format = tracepoints->formats[event->index];
-
-	if (format)
-		text_printf(out, "%s:%s", format->system, format->name);
 }
 
 void tracepoints_add_field_names(const struct tracepoints *tracepoints, const struct event *event,

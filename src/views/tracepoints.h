@@ -12,9 +12,7 @@ FALLIBLE tracepoints_create(const struct features *features, const struct events
 void tracepoints_destroy(struct tracepoints *tracepoints);
 DEFINE_AUTO(tracepoints)
 
-/* Both do nothing for an event whose format is not known. */
-void tracepoints_add_name(const struct tracepoints *tracepoints, const struct event *event,
-			  struct text *out); /* "sched:sched_switch" */
+/* Does nothing for an event whose format is not known. */
 void tracepoints_add_field_names(const struct tracepoints *tracepoints, const struct event *event,
 				 struct text *out); /* "prev_comm,prev_pid" */
 
