@@ -89,7 +89,8 @@ class Memory(TestCase):
 
         def shown(*options):
             text = brisk("mem", *options, "-q", "-x", "|").stdout
-            return [[cell.strip() for cell in line.split("|")] for line in text.splitlines() if line]
+            return [[cell.strip() for cell in line.split("|")]
+                    for line in text.splitlines() if line]
         self.assertEqual(shown("-t", "load", "report", "-s", "mem"),
                          [["90.00%", "1", "RAM hit"], ["10.00%", "2", "L1 hit"]])
         self.assertEqual(shown("report", "-t", "store", "-s", "sym", "-p"),
