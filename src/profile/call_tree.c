@@ -136,7 +136,8 @@ static struct error *add_children(struct call_tree *tree, const struct histogram
 					.total = branch->cost,
 					.parent = parent,
 					.first_trail = node.first_trail + kept,
-					.trail_count = branch->trails }));
+					.trail_count = branch->trails,
+					.stretch = branch->trails == node.trail_count ? 1 : 0 }));
 		branch->next_trail = kept;
 		kept += branch->trails;
 		node.child_count++;
@@ -149,13 +150,69 @@ static struct error *add_children(struct call_tree *tree, const struct histogram
 	return NULL;
 }
 
+/* How many of the next `most` sites the two trails have in common. */
+static uint32_t count_common_sites(const struct trail *a, const struct trail *b, uint32_t most,
+				   bool from_callers)
+{
+	const uint32_t left =
+		from_callers ? b->word + 1 - PATH_CALLCHAIN : b->path->length - b->word;
+	const uint32_t *sites_a = &a->path->words[a->word], *sites_b = &b->path->words[b->word];
+	const ptrdiff_t step = from_callers ? -1 : 1;
+	uint32_t common = 0;
+
+	most = MIN(most, left);
+	if (memcmp(from_callers ? sites_a + 1 - most : sites_a,
+		   from_callers ? sites_b + 1 - most : sites_b, most * sizeof(*sites_a)) == 0)
+		return most;
+	while (sites_a[step * common] == sites_b[step * common])
+		common++;
+	return common;
+}
+
+/*
+ * Adds the nodes that all the trails go through next, and leaves the last of them to be branched.
+ * Reading each trail in a row, not all of them for each node, is what makes deep stacks bearable.
+ */
+static struct error *add_stretch(struct call_tree *tree, const struct histogram *histogram,
+				 uint32_t parent, bool from_callers, bool *has_added)
+{
+	struct call_node node = tree->nodes.items[parent];
+	struct trail *trails = &tree->trails.items[node.first_trail];
+	uint32_t length = 2 * node.stretch;
+
+	for (uint32_t i = 0; length && i < node.trail_count; i++)
+		length = count_common_sites(trails, &trails[i], length, from_callers);
+	*has_added = length;
+	node.stretch += length;
+	for (uint32_t i = 0; i < length; i++) {
+		const uint32_t site =
+			trails->path->words[from_callers ? trails->word - i : trails->word + i];
+
+		tree->nodes.items[parent].first_child = (uint32_t)tree->nodes.count;
+		tree->nodes.items[parent].child_count = 1;
+		node.parent = parent;
+		node.function = histogram->functions.items[histogram->sites.items[site].function];
+		parent = (uint32_t)tree->nodes.count;
+		TRY(vector_push(&tree->nodes, node));
+	}
+	for (uint32_t i = 0; length && i < node.trail_count; i++)
+		trails[i].word = from_callers ? trails[i].word - length : trails[i].word + length;
+	return NULL;
+}
+
 struct error *call_tree_build(struct call_tree *tree, const struct histogram *histogram,
 			      const struct appearances *appearances,
 			      const struct call_tree_query *query)
 {
 	TRY(start_trails(tree, histogram, appearances, query->from_callers));
-	for (uint32_t node = 0; node < tree->nodes.count; node++)
-		TRY(add_children(tree, histogram, node, query));
+	for (uint32_t node = 0; node < tree->nodes.count; node++) {
+		bool is_done = tree->nodes.items[node].child_count;
+
+		if (!is_done && !histogram->has_steps)
+			TRY(add_stretch(tree, histogram, node, query->from_callers, &is_done));
+		if (!is_done)
+			TRY(add_children(tree, histogram, node, query));
+	}
 	return NULL;
 }
 

@@ -15,6 +15,7 @@ struct call_node {
 
 	/* For call_tree.c alone: the node's share of the trails. */
 	uint32_t first_trail, trail_count;
+	uint32_t stretch; /* how far they have all come together; the next look goes twice as far */
 };
 
 struct call_tree_query {
