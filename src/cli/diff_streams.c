@@ -5,6 +5,7 @@
 
 enum {
 	DEFAULT_TOP = 5,
+	FEW_SAMPLES = 50, /* of these, a stream with a share of 5% gets none one time in 13 */
 };
 
 struct stream_work {
@@ -41,6 +42,24 @@ static struct error *read_side(struct side_input *reader, struct stream_collecto
 	return input_check_for_samples(&reader->input, reader->side.profile);
 }
 
+static void remark_on_event(const struct streams *streams, size_t side, size_t kind,
+			    const struct side_input *reader)
+{
+	const char *name = streams->places.terms->kinds.items[kind].name;
+	const double samples = streams_effective_samples(streams, side, kind);
+
+	if (!side_has_streams(streams, side, kind)) {
+		if (side_total(&reader->side, kind).samples)
+			notice(reader->input.notices, "the samples of '%s' have no streams", name);
+	} else if (samples < FEW_SAMPLES) {
+		notice(reader->input.notices,
+		       "the streams of '%s' rest on the weight of %.0f sample%s, so their shares "
+		       "are "
+		       "mostly chance; record for longer, or with a higher -F",
+		       name, samples, samples < 1.5 ? "" : "s");
+	}
+}
+
 static struct error *check_for_streams(const struct streams *streams, size_t side,
 				       const struct side_input *reader)
 {
@@ -55,10 +74,7 @@ static struct error *check_for_streams(const struct streams *streams, size_t sid
 				     reader->side.name),
 			"record with 'brisk record -b', and filter less");
 	for (size_t kind = 0; kind < kinds->count; kind++)
-		if (!side_has_streams(streams, side, kind) &&
-		    side_total(&reader->side, kind).samples)
-			notice(reader->input.notices, "the samples of '%s' have no streams",
-			       kinds->items[kind].name);
+		remark_on_event(streams, side, kind, reader);
 	if (!streams->tables[side].hits.count)
 		notice(reader->input.notices, "no stream matches the filters");
 	return NULL;
@@ -84,7 +100,8 @@ struct error *diff_print_streams(struct diff *diff)
 	const struct diff_settings *settings = &diff->settings;
 	CLEANUP(stream_work_deinit) struct stream_work work = { 0 };
 	const struct streams_view view = { &work.streams, diff->sides,
-					   settings->streams.top ?: DEFAULT_TOP };
+					   settings->streams.top ?: DEFAULT_TOP,
+					   output_has_colour(settings->colour) };
 	AUTO_TEXT out = { 0 };
 
 	TRY(check_settings(diff));

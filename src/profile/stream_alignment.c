@@ -16,7 +16,7 @@ static void unroll(const struct stream_key *key, size_t first, struct sequence *
 	}
 }
 
-/* Finds where to cut two loops: at a step that both have, or else at the most alike. */
+/* Finds where to cut two loops: at a step that both have, or else next to a common end. */
 static void find_common_start(const struct stream_key *old, const struct stream_key *new,
 			      size_t firsts[STREAM_SIDES])
 {
@@ -24,14 +24,15 @@ static void find_common_start(const struct stream_key *old, const struct stream_
 
 	for (size_t i = 0; i < old->count; i++)
 		for (size_t j = 0; j < new->count; j++) {
-			const int common_ends = (old->steps[i].from == new->steps[j].from) +
-						(old->steps[i].to == new->steps[j].to);
+			const bool is_from_common = old->steps[i].from == new->steps[j].from;
+			const int common_ends =
+				is_from_common + (old->steps[i].to == new->steps[j].to);
 
 			if (common_ends <= best)
 				continue;
 			best = common_ends;
-			firsts[0] = i;
-			firsts[1] = j;
+			firsts[0] = i + !is_from_common;
+			firsts[1] = j + !is_from_common;
 		}
 }
 
@@ -106,4 +107,23 @@ bool alignment_is_shift(const struct alignment *alignment)
 	while (next < end && next->places[early] == NO_PLACE)
 		next++;
 	return next == end;
+}
+
+/* Two calls of one function part where it returns, but that is no choice made there. */
+static bool is_fork(const struct stream_key *old, size_t i, const struct stream_key *new, size_t j)
+{
+	const struct stream_step a = old->steps[i], next_a = old->steps[(i + 1) % old->count];
+	const struct stream_step b = new->steps[j], next_b = new->steps[(j + 1) % new->count];
+
+	return a.to == b.to &&
+	       (next_a.from != next_b.from || (a.from == b.from && next_a.to != next_b.to));
+}
+
+bool streams_part_ways(const struct stream_key *old, const struct stream_key *new)
+{
+	for (size_t i = 0; i + !old->is_loop < old->count; i++)
+		for (size_t j = 0; j + !new->is_loop < new->count; j++)
+			if (is_fork(old, i, new, j))
+				return true;
+	return false;
 }

@@ -24,6 +24,8 @@ FALLIBLE alignment_make(struct alignment *alignment, const struct stream_key *ol
 double alignment_likeness(const struct alignment *alignment);
 /* Whether one stream only starts earlier and the other only ends later, as two samples do. */
 bool alignment_is_shift(const struct alignment *alignment);
+/* Whether both come to some place, and go on from there in different ways. */
+bool streams_part_ways(const struct stream_key *old, const struct stream_key *new);
 
 static inline bool aligned_place_is_common(const struct aligned_place *place)
 {

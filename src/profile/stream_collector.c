@@ -11,6 +11,9 @@ struct error *stream_collector_init(struct stream_collector *collector, struct p
 						.keeps_comms = keeps_comms };
 	TRY(allocated(collector->shares = threads_allocate(workers, sizeof(*collector->shares))));
 	collector->workers = workers;
+	for (uint32_t i = 0; i < workers; i++)
+		TRY(allocated(collector->shares[i].periods =
+				      calloc(profile->events + 1, sizeof(struct period_sums))));
 	return NULL;
 }
 
@@ -20,6 +23,7 @@ void stream_collector_deinit(struct stream_collector *collector)
 		struct stream_share *share = &collector->shares[i];
 
 		stream_table_deinit(&share->table);
+		free(share->periods);
 		keys_deinit(&share->contexts);
 		vector_deinit(&share->locations);
 		locator_forget(&share->locator);
@@ -64,6 +68,8 @@ static struct error *add_stream(const struct stream_collector *collector,
 		locator_scene(&share->locator, machine, &sample->id, item->moment);
 	const struct context context = { .comm = collector->keeps_comms ? scene->comm : NULL,
 					 .event = item->event->index };
+	const struct cost cost = { sample->period, 1 };
+	struct period_sums *periods = &share->periods[context.event];
 	struct timing timings[MAX_PATH_STEPS];
 	struct branch_path path;
 	struct stream_key key;
@@ -80,7 +86,9 @@ static struct error *add_stream(const struct stream_collector *collector,
 		TRY(number_location(share, machine, scene, path.steps[i].to, &key.steps[i].to));
 		timings[i] = path.steps[i].timing;
 	}
-	return stream_table_add(&share->table, &key, timings, (struct cost){ sample->period, 1 });
+	cost_add(&periods->cost, cost);
+	periods->squares += (unsigned __int128)cost.period * cost.period;
+	return stream_table_add(&share->table, &key, timings, cost);
 }
 
 static struct error *collect(void *context, uint32_t worker, const struct item *item,

@@ -3,8 +3,6 @@
 #include <math.h>
 
 #define LEAST_LIKENESS 0.6
-#define TREND_FACTOR 1.5
-#define TREND_DEVIATIONS 3.0
 
 enum {
 	MAX_ALIGNMENTS = 64, /* that are tried for one stream */
@@ -180,23 +178,6 @@ static struct error *find_changed_form(struct matcher *matcher, size_t side,
 	return align(matcher->streams, match);
 }
 
-/* The test of two proportions. */
-static enum stream_trend find_trend(const struct matcher *matcher, const struct stream_match *match)
-{
-	const struct streams *streams = matcher->streams;
-	const double old = stream_percent(streams, 0, match->streams[0]) / 100;
-	const double new = stream_percent(streams, 1, match->streams[1]) / 100;
-	const double old_samples = (double)streams->totals[0][matcher->kind].samples;
-	const double new_samples = (double)streams->totals[1][matcher->kind].samples;
-	const double pooled = (old * old_samples + new *new_samples) / (old_samples + new_samples);
-	const double deviation = sqrt(pooled * (1 - pooled) * (1 / old_samples + 1 / new_samples));
-
-	if (fmax(old, new) < TREND_FACTOR * fmin(old, new) ||
-	    fabs(new - old) <= TREND_DEVIATIONS * deviation)
-		return STREAM_STEADY;
-	return new > old ? STREAM_HOTTER : STREAM_COLDER;
-}
-
 static struct error *settle(struct matcher *matcher, size_t side, struct entrant entrant)
 {
 	TRY(vector_push(
@@ -209,13 +190,72 @@ static struct error *settle(struct matcher *matcher, size_t side, struct entrant
 	match->streams[1 - side] = entrant.twin;
 	if (entrant.twin == NO_STREAM) {
 		TRY(find_changed_form(matcher, side, match));
+		match->trend = trend_of_unmatched(matcher->streams, matcher->kind, match->streams);
 	} else {
 		TRY(align(matcher->streams, match));
-		match->trend = find_trend(matcher, match);
+		match->trend = trend_of_matched(matcher->streams, matcher->kind, match->streams);
 	}
 	for (size_t i = 0; i < STREAM_SIDES; i++)
 		if (match->streams[i] != NO_STREAM)
 			matcher->is_settled[i][match->streams[i]] = true;
+	return NULL;
+}
+
+/* How alike two matched streams are, if the heat of one may have gone to the other; else 0. */
+static double swap_likeness(const struct matcher *matcher, const struct stream_match *colder,
+			    const struct stream_match *hotter)
+{
+	const struct stream_table *tables = matcher->streams->tables;
+	const struct cost *old_hits = tables[0].hits.items, *new_hits = tables[1].hits.items;
+	struct stream_key old_key, new_key;
+
+	if (hotter->trend != STREAM_HOTTER ||
+	    old_hits[colder->streams[0]].period <= old_hits[hotter->streams[0]].period ||
+	    new_hits[hotter->streams[1]].period <= new_hits[colder->streams[1]].period)
+		return 0;
+	stream_table_get(&tables[0], colder->streams[0], &old_key);
+	stream_table_get(&tables[1], hotter->streams[1], &new_key);
+	return streams_part_ways(&old_key, &new_key)
+		       ? bound_likeness(matcher->visits, &old_key, &new_key)
+		       : 0;
+}
+
+/* A flipped condition makes no new stream if the program took both ways all along. */
+static struct error *add_swaps(const struct matcher *matcher)
+{
+	struct stream_matches *matches = matcher->matches;
+	const size_t count = matches->count;
+	AUTO_FREE bool *is_taken = calloc(count + 1, sizeof(*is_taken));
+
+	TRY(allocated(is_taken));
+	for (size_t colder = 0; colder < count; colder++) {
+		const struct stream_match *all = matches->items;
+		size_t heir = count;
+		double best = 0;
+
+		for (size_t i = 0; all[colder].trend == STREAM_COLDER && i < count; i++) {
+			const double likeness =
+				is_taken[i] ? 0 : swap_likeness(matcher, &all[colder], &all[i]);
+
+			if (likeness > best) {
+				best = likeness;
+				heir = i;
+			}
+		}
+		if (heir == count)
+			continue;
+
+		const struct stream_match swap = {
+			.fate = STREAM_CHANGED,
+			.trend = STREAM_SWAPPED,
+			.streams = { all[colder].streams[0], all[heir].streams[1] },
+			.rank = matches->count,
+		};
+
+		is_taken[heir] = true;
+		TRY(vector_push(matches, swap));
+		TRY(align(matcher->streams, vector_last(matches)));
+	}
 	return NULL;
 }
 
@@ -248,6 +288,7 @@ struct error *stream_matches_find(struct stream_matches *matches, const struct s
 			    !matcher.is_settled[side][entrants->items[rank].stream])
 				TRY(settle(&matcher, side, entrants->items[rank]));
 		}
+	TRY(add_swaps(&matcher));
 	vector_sort(matches, compare_matches);
 	return NULL;
 }

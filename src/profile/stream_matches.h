@@ -2,24 +2,14 @@
 #pragma once
 
 #include "profile/stream_alignment.h"
-#include "profile/streams.h"
-
-#define NO_STREAM UINT32_MAX
+#include "profile/stream_trends.h"
 
 enum stream_fate {
 	STREAM_MATCHED,
 	STREAM_OLD_ONLY,
 	STREAM_NEW_ONLY,
-	STREAM_CHANGED, /* each side has its own, and the two are much alike */
+	STREAM_CHANGED, /* one has given way to another that is much like it */
 	STREAM_FATES,
-};
-
-/* Of a matched stream: whether its share has changed by more than chance, and by a factor of 1.5.
- */
-enum stream_trend {
-	STREAM_STEADY,
-	STREAM_HOTTER,
-	STREAM_COLDER,
 };
 
 struct stream_match {
@@ -37,7 +27,10 @@ struct stream_matches {
 	VECTOR_MEMBERS(struct stream_match); /* the hottest first */
 };
 
-/* Each side's `top` hottest are looked for among all of the other side's streams. */
+/*
+ * Each side's `top` hottest are looked for among all of the other side's streams. Two
+ * matched ones that have swapped their heat are a changed pair as well.
+ */
 FALLIBLE stream_matches_find(struct stream_matches *matches, const struct streams *streams,
 			     size_t kind, size_t top);
 void stream_matches_deinit(struct stream_matches *matches);

@@ -90,6 +90,22 @@ static struct error *transfer_side(struct transfer transfer, const struct side *
 	return NULL;
 }
 
+static void add_up_periods(struct period_sums *by_kind, const struct side *side,
+			   const struct stream_collector *collector)
+{
+	for (uint32_t kind = 0; kind < side->places.count; kind++) {
+		const uint32_t event = side->places.items[kind];
+
+		for (uint32_t worker = 0; event != NO_EVENT && worker < collector->workers;
+		     worker++) {
+			const struct period_sums *more = &collector->shares[worker].periods[event];
+
+			cost_add(&by_kind[kind].cost, more->cost);
+			by_kind[kind].squares += more->squares;
+		}
+	}
+}
+
 struct error *streams_gather(struct streams *streams, const struct side *const *sides,
 			     struct stream_collector *collectors, bool is_relative)
 {
@@ -97,6 +113,9 @@ struct error *streams_gather(struct streams *streams, const struct side *const *
 
 	for (size_t side = 0; side < STREAM_SIDES; side++) {
 		TRY(allocated(streams->totals[side] = calloc(kinds + 1, sizeof(struct cost))));
+		TRY(allocated(streams->periods[side] =
+				      calloc(kinds + 1, sizeof(struct period_sums))));
+		add_up_periods(streams->periods[side], sides[side], &collectors[side]);
 		for (uint32_t worker = 0; worker < collectors[side].workers; worker++)
 			vector_for_each(location, &collectors[side].shares[worker].locations)
 				TRY(stream_places_note(&streams->places, side, *location));
@@ -114,6 +133,17 @@ struct error *streams_gather(struct streams *streams, const struct side *const *
 			stream_collector_deinit(&collectors[side]);
 	}
 	return NULL;
+}
+
+/* Kish's formula. A few samples with long periods can outweigh all the others. */
+double streams_effective_samples(const struct streams *streams, size_t side, size_t kind)
+{
+	const struct period_sums *sums = &streams->periods[side][kind];
+	const double period = (double)sums->cost.period;
+	const double bound = (double)sums->squares * (double)sums->cost.samples;
+	const double evenness = bound > period * period ? period * period / bound : 1;
+
+	return evenness * (double)streams->totals[side][kind].samples;
 }
 
 double stream_percent(const struct streams *streams, size_t side, uint32_t stream)
@@ -148,5 +178,6 @@ void streams_deinit(struct streams *streams)
 	for (size_t side = 0; side < STREAM_SIDES; side++) {
 		stream_table_deinit(&streams->tables[side]);
 		free(streams->totals[side]);
+		free(streams->periods[side]);
 	}
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "views/colour.h"
+
 enum {
 	LEAST_CELL_WIDTH = 35,
 	RULE_LENGTH = 26,
@@ -13,8 +15,11 @@ struct block {
 	const struct streams *streams;
 	const struct stream_match *match;
 	struct text *out;
-	int width;
+	int widths[STREAM_SIDES];
+	bool colour;
 };
+
+typedef void cell_writer(struct text *out, const struct block *block, size_t side, size_t line);
 
 static const struct {
 	const char *title, *noun;
@@ -41,6 +46,13 @@ static void add_frame(struct text *out, const struct frame *frame)
 	}
 }
 
+static enum colour colour_of_trend(enum stream_trend trend)
+{
+	if (trend == STREAM_HOTTER || trend == STREAM_SWAPPED)
+		return COLOUR_HOT;
+	return trend == STREAM_COLDER ? COLOUR_WARM : COLOUR_NONE;
+}
+
 /* The cells of a line. Each gets the line's number, if the lines are many. */
 static void add_place(struct text *out, const struct block *block, size_t side, size_t line)
 {
@@ -62,7 +74,7 @@ static void add_figures(struct text *out, const struct block *block, size_t side
 	if (!isnan(cycles))
 		text_printf(out, "cycles: %.0f, ", cycles);
 	text_printf(out, "hits: %.2f%%", stream_percent(block->streams, side, stream));
-	if (side && block->match->trend != STREAM_STEADY)
+	if (block->match->trend != STREAM_STEADY && (side || block->match->streams[1] == NO_STREAM))
 		text_printf(out, " (%s)", stream_trend_name(block->match->trend));
 }
 
@@ -79,9 +91,8 @@ static void add_loop_mark(struct text *out, const struct block *block, size_t si
 	text_add(out, block->match->is_loop[side] ? "(loop)" : "");
 }
 
-static void add_line(const struct block *block,
-		     void (*add_cell)(struct text *, const struct block *, size_t, size_t),
-		     size_t line)
+static void add_line(const struct block *block, cell_writer *add_cell, size_t line,
+		     enum colour colour)
 {
 	struct text *out = block->out;
 
@@ -96,43 +107,60 @@ static void add_line(const struct block *block,
 
 		if (is_there)
 			add_cell(out, block, side, line);
-		text_pad_from(out, start, block->width);
+		text_pad_from(out, start, block->widths[side]);
+		text_paint_from(out, start, colour_if(block->colour && is_there, colour));
 	}
 	text_add_char(out, '\n');
 }
 
-static int widest_place(const struct block *block)
+static size_t cell_width(const struct block *block, cell_writer *add_cell, size_t side, size_t line)
 {
 	struct text *out = block->out;
 	const size_t start = out->length;
-	size_t width = LEAST_CELL_WIDTH;
 
-	for (size_t line = 0; line < block->match->alignment.count; line++)
-		for (size_t side = 0; side < STREAM_SIDES; side++) {
-			add_place(out, block, side, line);
-			width = MAX(width, text_characters_from(out, start));
-			out->length = start;
-		}
-	return (int)width;
+	add_cell(out, block, side, line);
+
+	const size_t width = text_characters_from(out, start);
+
+	out->length = start;
+	return width;
+}
+
+static int column_width(const struct block *block, size_t side)
+{
+	if (block->match->streams[side] == NO_STREAM)
+		return LEAST_CELL_WIDTH;
+
+	size_t width = cell_width(block, add_figures, side, 0);
+
+	for (size_t line = 0; line < block->match->alignment.count; line++) {
+		const size_t of_place = cell_width(block, add_place, side, line);
+
+		width = MAX(width, of_place);
+	}
+	return (int)MAX(width, LEAST_CELL_WIDTH);
 }
 
 /* As in perf, the newest branch comes first, and its target before its source. */
-static void add_match(struct text *out, const struct streams *streams,
+static void add_match(struct text *out, const struct streams_view *view,
 		      const struct stream_match *match, size_t number)
 {
-	struct block block = { .streams = streams, .match = match, .out = out };
+	struct block block = {
+		.streams = view->streams, .match = match, .out = out, .colour = view->colour
+	};
 
-	block.width = widest_place(&block);
+	for (size_t side = 0; side < STREAM_SIDES; side++)
+		block.widths[side] = column_width(&block, side);
 	text_printf(out, "\n%s %zu:\n", sections[match->fate].noun, number);
-	add_line(&block, add_figures, 0);
-	add_line(&block, add_rule, 0);
+	add_line(&block, add_figures, 0, colour_of_trend(match->trend));
+	add_line(&block, add_rule, 0, COLOUR_NONE);
 	for (size_t line = match->alignment.count; line--;)
-		add_line(&block, add_place, line);
+		add_line(&block, add_place, line, COLOUR_NONE);
 	if (match->is_loop[0] || match->is_loop[1])
-		add_line(&block, add_loop_mark, 0);
+		add_line(&block, add_loop_mark, 0, COLOUR_NONE);
 }
 
-static void add_section(struct text *out, const struct streams *streams,
+static void add_section(struct text *out, const struct streams_view *view,
 			const struct stream_matches *matches, enum stream_fate fate)
 {
 	const size_t start = out->length;
@@ -141,9 +169,34 @@ static void add_section(struct text *out, const struct streams *streams,
 	text_printf(out, "%s[ %s ]\n", fate == STREAM_MATCHED ? "" : "\n", sections[fate].title);
 	vector_for_each(match, matches)
 		if (match->fate == fate)
-			add_match(out, streams, match, ++count);
+			add_match(out, view, match, ++count);
 	if (!count && fate == STREAM_CHANGED)
 		out->length = start;
+}
+
+/* A hot stream can be a screen long, so what has shifted is named before them all. */
+static void add_shifts(struct text *out, const struct streams_view *view,
+		       const struct stream_matches *matches)
+{
+	size_t counts[STREAM_FATES] = { 0 };
+
+	vector_for_each(match, matches) {
+		const size_t start = out->length, number = ++counts[match->fate];
+
+		if (match->trend == STREAM_SWAPPED)
+			text_printf(out,
+				    "# A branch now mostly goes another way: see changed pair %zu",
+				    number);
+		else if (match->trend == STREAM_HOTTER || match->trend == STREAM_COLDER)
+			text_printf(out, "# Matched pair %zu is %s: from %.2f%% to %.2f%%", number,
+				    stream_trend_name(match->trend),
+				    stream_percent(view->streams, 0, match->streams[0]),
+				    stream_percent(view->streams, 1, match->streams[1]));
+		else
+			continue;
+		text_paint_from(out, start, colour_if(view->colour, colour_of_trend(match->trend)));
+		text_add_char(out, '\n');
+	}
 }
 
 static struct error *add_event(struct text *out, const struct streams_view *view, size_t kind)
@@ -154,7 +207,8 @@ static struct error *add_event(struct text *out, const struct streams_view *view
 	TRY(stream_matches_find(&matches, streams, kind, view->top));
 	text_add(out, out->length ? "\n# Event '" : "# Event '");
 	text_add_name(out, streams->places.terms->kinds.items[kind].name, 0);
-	text_add(out, "'\n");
+	text_printf(out, "'\n# Samples: %" PRIu64 " old, %" PRIu64 " new\n",
+		    streams->totals[0][kind].samples, streams->totals[1][kind].samples);
 	for (size_t side = 0; side < STREAM_SIDES; side++) {
 		if (side_has_streams(streams, 1 - side, kind))
 			continue;
@@ -162,9 +216,10 @@ static struct error *add_event(struct text *out, const struct streams_view *view
 		text_add_name(out, view->sides[side]->name, 0);
 		text_add_char(out, '\n');
 	}
+	add_shifts(out, view, &matches);
 	text_add(out, "#\n");
 	for (enum stream_fate fate = 0; fate < STREAM_FATES; fate++)
-		add_section(out, streams, &matches, fate);
+		add_section(out, view, &matches, fate);
 	return NULL;
 }
 

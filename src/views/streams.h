@@ -1,5 +1,4 @@
-/* `diff --stream`: the hot streams of each event, in perf's three sections and one more, or as
- * JSON. */
+/* `diff --stream`: each event's hot streams, in perf's three sections and one more, or as JSON. */
 #pragma once
 
 #include "profile/stream_matches.h"
@@ -8,6 +7,7 @@ struct streams_view {
 	const struct streams *streams;
 	const struct side *const *sides;
 	size_t top;
+	bool colour;
 };
 
 FALLIBLE streams_add_text(struct text *out, const struct streams_view *view);
@@ -21,5 +21,10 @@ static inline bool side_has_streams(const struct streams *streams, size_t side, 
 /* Null for a steady one. */
 static inline const char *stream_trend_name(enum stream_trend trend)
 {
-	return trend == STREAM_STEADY ? NULL : trend == STREAM_HOTTER ? "hotter" : "colder";
+	static const char *const names[] = { [STREAM_HOTTER] = "hotter",
+					     [STREAM_COLDER] = "colder",
+					     [STREAM_SWAPPED] = "swapped",
+					     [STREAM_UNCERTAIN] = "uncertain" };
+
+	return names[trend];
 }

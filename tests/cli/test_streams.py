@@ -142,13 +142,14 @@ class Corpus(TestCase):
 
 class MadeUp(TestCase):
     def test_the_layout(self):
-        write("perf.data.old", ("aaaa", 6), ("bcd", 3), ("x", 1))
-        write("perf.data", ("aa", 5), ("bce", 3), ("y", 2), start=2 * START)
+        write("perf.data.old", ("aaaa", 60), ("bcd", 30), ("x", 10))
+        write("perf.data", ("aa", 50), ("bce", 30), ("y", 20), start=2 * START)
         text = brisk("diff", "--stream").stdout
         self.assertIn(f"\n{'cycles: 1, hits: 60.00%':>35}\t{'cycles: 1, hits: 50.00%':>35}\n"
                       f"{'-' * 27:>35}\t{'-' * 26:>35}\n", text)
         self.assertEqual(re.sub(r" *\t *", "|", re.sub(r"(?m)^ +|-{26,}", "", text)), (
-            "# Event 'cycles'\n#\n[ Matched hot streams ]\n\nhot chain pair 1:\n"
+            "# Event 'cycles'\n# Samples: 100 old, 100 new\n"
+            "#\n[ Matched hot streams ]\n\nhot chain pair 1:\n"
             "cycles: 1, hits: 60.00%|cycles: 1, hits: 50.00%\n|\n"
             "prog+0x108|prog+0x108\nprog+0x100|prog+0x100\n(loop)|(loop)\n"
             "\n[ Hot streams in old perf data only ]\n\nhot chain 1:\n"
@@ -162,13 +163,43 @@ class MadeUp(TestCase):
             "prog+0x208|prog+0x208\nprog+0x200|prog+0x200\n"))
 
     def test_a_hot_stream_is_found_among_the_cold_ones(self):
-        write("perf.data.old", ("abc", 900), ("abd", 99), ("k", 1))
-        write("perf.data", ("abd", 998), ("abc", 1), ("k", 1))
+        write("perf.data.old", ("abc", 900), ("xyz", 99), ("k", 1))
+        write("perf.data", ("xyz", 998), ("abc", 1), ("k", 1))
         event, = streams("--top", "1")
         self.assertEqual((pairs(event["matched"]), unmatched(event)),
-                         ([("abd", "abd"), ("abc", "abc")], []))
+                         ([("xyz", "xyz"), ("abc", "abc")], []))
         self.assertEqual([match["trend"] for match in event["matched"]], ["hotter", "colder"])
         self.assertEqual(streams()[0]["matched"][2]["old"]["hits"], 0.1)
+
+    def test_a_flip_between_two_known_ways_is_a_change(self):
+        write("perf.data.old", ("habhab", 90), ("hxyhxy", 10))
+        write("perf.data", ("habhab", 10), ("hxyhxy", 90))
+        event, = streams()
+        self.assertEqual([match["trend"] for match in event["matched"] + event["changed"]],
+                         ["colder", "hotter", "swapped"])
+        self.assertEqual(pairs(event["changed"]), [("hab", "hxy")])
+        self.assertIn("# Matched pair 1 is colder: from 90.00% to 10.00%\n"
+                      "# Matched pair 2 is hotter: from 10.00% to 90.00%\n"
+                      "# A branch now mostly goes another way: see changed pair 1\n",
+                      brisk("diff", "--stream").stdout)
+        painted = brisk("diff", "--stream", "--stdio-color", "always").stdout
+        self.assertRegex(painted, r"\x1b\[[\d;]+m +cycles: \d+, hits: 90.00% \(hotter\)")
+
+    def test_what_chance_explains_is_not_taken_for_a_change(self):
+        write("perf.data.old", ("a", 180), ("b", 18), ("c", 2))
+        write("perf.data", ("a", 200))
+        self.assertEqual([match["trend"] for match in streams()[0]["old_only"]],
+                         [None, "uncertain"])
+        self.assertEqual(brisk("diff", "--stream").stderr.count("mostly chance"), 0)
+
+        recording = Recording(branch_event())
+        recording.mmap(1, START, 0x10000, "/opt/prog")
+        for step, period in [(0x100, 1)] * 199 + [(0x200, 150)]:
+            recording.sample(1, 1, START, period=period,
+                             branches=[(START + step, START + step + 8)])
+        recording.write()
+        self.assertEqual([match["trend"] for match in streams()[0]["matched"]], [None, None])
+        self.assertRegex(brisk("diff", "--stream").stderr, "perf.data: .* weight of 5 samples")
 
     def test_trips_and_phases_of_loops_do_not_matter(self):
         write("perf.data.old", ("abbbbc", 3), ("xyzxyzx", 1), ("zxyzxyz", 1), ("pqpq", 1))
@@ -204,7 +235,7 @@ class MadeUp(TestCase):
                           for event in streams()],
                          [("cycles", None, [("a", "a")]), ("instructions", None, [("b", "b")]),
                           ("branches", "old", [])])
-        self.assertIn("'branches'\n# Its streams are only in perf.data.old",
+        self.assertIn("'branches'\n# Samples: 1 old, 0 new\n# Its streams are only in perf.data.old",
                       brisk("diff", "--stream").stdout)
 
     def test_filters(self):
