@@ -39,7 +39,7 @@ struct compared_function {
 
 	/* The rest is for comparison.c alone. */
 	struct series series[REACH_COUNT][VERSION_COUNT];
-	struct cost in_run[REACH_COUNT];
+	struct run_cost in_run[REACH_COUNT];
 	const struct sum *last_stack; /* so that recursion counts once */
 };
 

@@ -62,14 +62,19 @@ static const char *spell_out(struct arena *arena, const struct event *event,
 			    attr->config, attr->config1, attr->config2, attr->config3, pmu);
 }
 
+uint8_t event_levels(const struct event *event)
+{
+	return (event->attr.exclude_user ? 0 : LEVEL_USER) |
+	       (event->attr.exclude_kernel ? 0 : LEVEL_KERNEL);
+}
+
 static struct error *describe(struct arena *arena, const struct event *event,
 			      const struct features *features, struct event_kind *kind)
 {
 	*kind = (struct event_kind){
 		.name = arena_printf(arena, "%s", event->name),
 		.what = spell_out(arena, event, features),
-		.levels = (event->attr.exclude_user ? 0 : LEVEL_USER) |
-			  (event->attr.exclude_kernel ? 0 : LEVEL_KERNEL),
+		.levels = event_levels(event),
 		.counts_time = attr_is_clock(&event->attr) || event->state,
 	};
 	TRY(allocated(kind->name));

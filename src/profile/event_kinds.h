@@ -35,6 +35,9 @@ FALLIBLE event_kinds_enter(struct event_kinds *kinds, const struct events *event
 			   struct event_places *places);
 void event_kinds_deinit(struct event_kinds *kinds);
 
+/* Those of privilege at which it counts, as a kind has them. */
+uint8_t event_levels(const struct event *event);
+
 /* NO_EVENT if the recording has none of that kind. */
 static inline uint32_t event_of_kind(const struct event_places *places, size_t kind)
 {

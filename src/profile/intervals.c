@@ -51,40 +51,48 @@ double student_quantile(double chance, double degrees)
 	return high;
 }
 
-static double period_of_sample(const struct series *series)
+/* One side of a contest. */
+struct contender {
+	const struct series *series, *total;
+};
+
+static double sum_of(const struct series *series)
 {
-	return series->periods.mean * series->periods.count / (double)MAX(series->samples, 1);
+	return series->periods.mean * series->periods.count;
+}
+
+/* That of the sample which an event falls in. The first samples of a run are often far shorter. */
+static double usual_period(const struct series *total)
+{
+	return sum_of(total) > 0 ? total->squares / sum_of(total) : 0;
 }
 
 /*
  * What sampling alone gives a run's cost: its samples are binomial, and it is rounded to whole
  * ones. If `total_varies`, nothing else tells how the total does, and they are Poisson's.
  */
-static double sampling_variance(const struct series *series, const struct series *total,
-				bool total_varies)
+static double sampling_variance(struct contender side, struct contender other, bool total_varies)
 {
-	const double period = period_of_sample(series->samples ? series : total);
-	const double samples = (double)series->samples / series->periods.count;
-	const double share = (double)series->samples / (double)MAX(total->samples, 1);
+	const double period = usual_period(side.total->samples ? side.total : other.total);
+	const double share = sum_of(side.series) / fmax(sum_of(side.total), 1);
+	const double squares = side.series->squares / side.series->periods.count;
 
-	return period * period * (samples * (total_varies ? 1 : 1 - share) + 1);
+	return squares * (total_varies ? 1 : 1 - share) + period * period;
 }
 
-static struct uncertainty uncertainty_of(const struct series *series, const struct series *total,
-					 const struct series *other)
+static struct uncertainty uncertainty_of(struct contender side, struct contender other)
 {
-	const struct spread *spread =
-		series->periods.count > 1 ? &series->periods : &other->periods;
+	const uint32_t runs = side.series->periods.count;
+	const struct spread *spread = runs > 1 ? &side.series->periods : &other.series->periods;
 
 	if (spread->count == 1)
-		return (struct uncertainty){ sampling_variance(series, total, true),
-					     KNOWN_VARIANCE };
+		return (struct uncertainty){ sampling_variance(side, other, true), KNOWN_VARIANCE };
 
 	const double degrees = spread->count - 1;
 	const double variance =
-		fmax(spread->squares / degrees, sampling_variance(series, total, false));
+		fmax(spread->squares / degrees, sampling_variance(side, other, false));
 
-	return (struct uncertainty){ variance / series->periods.count, degrees };
+	return (struct uncertainty){ variance / runs, degrees };
 }
 
 /* Welch and Satterthwaite's, unless one spread serves both sides. */
@@ -116,10 +124,10 @@ static struct range percent_range(double old, double new, double old_margin, dou
 
 struct change change_estimate(const struct contest *contest, double risk)
 {
-	const struct uncertainty of_old =
-		uncertainty_of(&contest->old, &contest->old_total, &contest->new);
-	const struct uncertainty of_new =
-		uncertainty_of(&contest->new, &contest->new_total, &contest->old);
+	const struct contender old_side = { &contest->old, &contest->old_total };
+	const struct contender new_side = { &contest->new, &contest->new_total };
+	const struct uncertainty of_old = uncertainty_of(old_side, new_side);
+	const struct uncertainty of_new = uncertainty_of(new_side, old_side);
 	const double t = student_quantile(risk / 2, joint_degrees(contest, of_old, of_new));
 	const double old = contest->old.periods.mean, new = contest->new.periods.mean;
 	const double margin = t * sqrt(of_old.variance + of_new.variance);

@@ -7,8 +7,7 @@ struct comparison_view {
 	const struct comparison *comparison;
 	const struct event_kind *event;
 	struct string_list sources[VERSION_COUNT]; /* a command, or files */
-	double percent_limit; /* below this share of the total, tables leave unchanged functions out
-			       */
+	double percent_limit; /* tables leave out unchanged functions below this share */
 	double fail_above;    /* in percent; NAN if there is no gate */
 	bool colour;	      /* in the table for the terminal */
 };
@@ -19,7 +18,9 @@ void comparison_add_json(struct text *out, const struct comparison_view *view);
 
 static inline bool comparison_fails(const struct comparison_view *view)
 {
-	return view->comparison->total.change.percent.low > view->fail_above;
+	const struct finding *total = &view->comparison->total;
+
+	return total->is_tested && total->change.percent.low > view->fail_above;
 }
 
 static inline bool comparison_has_spread(const struct comparison *comparison)

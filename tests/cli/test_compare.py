@@ -112,6 +112,20 @@ class Verdicts(TestCase):
         self.assertIsNone(functions["parse"]["inclusive"])
         self.assertRegex(brisk("compare", *files).stdout, "(?s)sampling error alone.*with -g")
 
+    def test_a_file_that_is_named_twice_is_one_run(self):
+        files = sides([{"parse": 1000}], [{"parse": 1030}])
+        result, _ = compare(*files, "--old", "./old0.data", "--new", "new0.data", "--fail-above", 1)
+        self.assertEqual((result["old"]["from"], result["new"]["runs"], result["method"]),
+                         (["old0.data"], 1, "sampling error"))
+
+    def test_a_total_that_is_too_small_to_test_does_not_fail_the_gate(self):
+        files = sides([{"parse": 1}], [{"parse": 1}])
+        recording = Recording(Event(fields="ip tid time period"))
+        for _ in range(8):
+            recording.sample(1, 1, 0x1000, period=10 * PERIOD)
+        recording.write("new0.data")
+        self.assertFalse(compare(*files, "--fail-above", "5")[0]["total"]["tested"])
+
     def test_names_stay_text(self):
         files = sides(noisy(1, **{ODD: 100}), noisy(2, **{ODD: 200}), stacks=False)
         self.assertIn(ODD, compare(*files)[1])
@@ -135,6 +149,8 @@ class Verdicts(TestCase):
     def test_every_error_is_status_2(self):
         good = write_run("good.data", {"parse": 20})
         write_run("cycles.data", {"parse": 20}, event=Event("cycles", type=0))
+        write_run("user.data", {"parse": 20},
+                  event=Event("cpu-clock:u", flags="sample_id_all exclude_kernel"))
         write_run("empty.data", {})
         Path("cut.data").write_bytes(Path(good).read_bytes()[:900])
         for arguments, message in (
@@ -148,6 +164,7 @@ class Verdicts(TestCase):
                 ("--old good.data --new good.data --runs 3", "for commands"),
                 ("--old good.data --new absent.data", "absent.data"),
                 ("--old good.data --new empty.data", "no samples"),
+                ("--old good.data --new user.data", "same places as 'cpu-clock'"),
                 ("--old good.data --new cut.data", "not whole"),
                 ("--old good.data --new cycles.data", "no event like 'cpu-clock'")):
             done = brisk("compare", *arguments.split(), status=2)

@@ -42,7 +42,10 @@ static uint64_t poisson(uint64_t *seed, double mean)
 
 static void add_run(struct series *series, uint64_t samples)
 {
-	series_add(series, (struct cost){ samples * PERIOD, samples });
+	struct run_cost cost = { 0 };
+
+	run_cost_add(&cost, (struct cost){ samples * PERIOD, samples });
+	series_add(series, cost);
 }
 
 static void play(uint64_t *seed, struct model model, struct series *series, struct series *total)
@@ -133,6 +136,31 @@ TEST(one_run_a_side_covers_the_error_of_sampling)
 			975);
 }
 
+/* As at the start of a run in frequency mode, where the kernel begins with a period of 1. */
+TEST(many_short_samples_do_not_pass_for_precision)
+{
+	unsigned covered = 0;
+	uint64_t seed = 4;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		struct series sides[2] = { 0 };
+
+		for (size_t side = 0; side < COUNT_OF(sides); side++) {
+			const uint64_t samples = poisson(&seed, 40);
+			struct run_cost cost = { 0 };
+
+			run_cost_add(&cost, (struct cost){ 120, 120 });
+			run_cost_add(&cost, (struct cost){ samples * PERIOD, samples });
+			series_add(&sides[side], cost);
+		}
+
+		const struct contest contest = { sides[0], sides[1], sides[0], sides[1] };
+
+		covered += holds(change_estimate(&contest, RISK).absolute, 0);
+	}
+	assert_in_range(covered, 930, 975);
+}
+
 TEST(rare_functions_are_covered_too)
 {
 	assert_coverage((struct model){ 3, 1.5, 0, 3000 }, (struct model){ 3, 1.5, 0, 3000 }, 950,
@@ -199,6 +227,7 @@ int main(void)
 		cmocka_unit_test(two_runs_a_side_err_on_the_safe_side),
 		cmocka_unit_test(a_lone_run_borrows_the_spread_of_the_other_side),
 		cmocka_unit_test(one_run_a_side_covers_the_error_of_sampling),
+		cmocka_unit_test(many_short_samples_do_not_pass_for_precision),
 		cmocka_unit_test(rare_functions_are_covered_too),
 		cmocka_unit_test(corrected_intervals_hold_all_at_once),
 		cmocka_unit_test(runs_that_agree_exactly_still_leave_the_doubt_of_a_sample),
