@@ -24,18 +24,29 @@ struct location_key {
 	uint64_t offset, side;
 };
 
+struct module {
+	enum precision detail;
+	size_t nameless[STREAM_SIDES]; /* its sightings that have no symbol */
+};
+
+struct module_offset {
+	uint64_t module, offset;
+};
+
 struct settling {
 	struct stream_places *places;
-	struct keys modules;
-	VECTOR(enum precision) details; /* by module */
+	struct keys module_names;
+	VECTOR(struct module) modules;
+	struct keys nameless; /* of struct module_offset */
 	struct source_frames calls;
 	struct text identity;
 };
 
 static void settling_deinit(struct settling *settling)
 {
-	keys_deinit(&settling->modules);
-	vector_deinit(&settling->details);
+	keys_deinit(&settling->module_names);
+	vector_deinit(&settling->modules);
+	keys_deinit(&settling->nameless);
 	vector_deinit(&settling->calls);
 	text_deinit(&settling->identity);
 }
@@ -73,14 +84,38 @@ static struct error *find_module(struct settling *settling, struct sighting *sig
 	struct object *object = sighting->frame.at.object;
 	const char *name = roster_module(&settling->places->terms->roster, object);
 
-	TRY(keys_intern(&settling->modules, name, strlen(name), &sighting->module));
-	if (sighting->module == settling->details.count)
-		TRY(vector_push(&settling->details, KNOWS_LINES));
+	TRY(keys_intern(&settling->module_names, name, strlen(name), &sighting->module));
+	if (sighting->module == settling->modules.count)
+		TRY(vector_push(&settling->modules, (struct module){ .detail = KNOWS_LINES }));
 
-	enum precision *detail = &settling->details.items[sighting->module];
+	struct module *module = &settling->modules.items[sighting->module];
+	const struct module_offset key = { sighting->module, sighting->frame.at.offset };
+	uint32_t number;
 
-	*detail = MIN(*detail, detail_of(object));
-	return NULL;
+	module->detail = MIN(module->detail, detail_of(object));
+	describe_symbol(&sighting->frame);
+	if (sighting->frame.match.symbol)
+		return NULL;
+	module->nameless[sighting->side]++;
+	return keys_intern(&settling->nameless, &key, sizeof(key), &number);
+}
+
+/*
+ * A stripped file still has the symbols that it exports, so what it lacks is told place by place.
+ * Between two builds that both lack names, an equal offset is an accident.
+ */
+static enum precision common_detail(const struct settling *settling,
+				    const struct sighting *sighting)
+{
+	const struct module *module = &settling->modules.items[sighting->module];
+	const struct module_offset key = { sighting->module, sighting->frame.at.offset };
+	const bool is_other_stripped =
+		module->nameless[1 - sighting->side] > 2 * module->nameless[sighting->side];
+	uint32_t number;
+
+	if (is_other_stripped && keys_find(&settling->nameless, &key, sizeof(key), &number))
+		return KNOWS_OFFSETS;
+	return module->detail;
 }
 
 /* DWARF that was cut down to lines, and assembly, do not say where a function is defined. */
@@ -150,11 +185,10 @@ static struct error *find_identity(struct settling *settling, struct sighting *s
 	struct text *identity = &settling->identity;
 	struct frame *frame = &sighting->frame;
 
-	describe_symbol(frame);
 	TRY(find_calls(settling, frame));
 	identity->length = 0;
 	text_add(identity, roster_module(&places->terms->roster, frame->at.object));
-	identify(identity, frame, &settling->calls, settling->details.items[sighting->module]);
+	identify(identity, frame, &settling->calls, common_detail(settling, sighting));
 	text_add_char(identity, '\0');
 	TRY(text_status(identity));
 	return keys_intern(&places->identities, identity->chars, identity->length,
@@ -215,7 +249,7 @@ struct error *stream_places_settle(struct stream_places *places)
 
 	vector_for_each(sighting, &places->sightings)
 		TRY(find_module(&settling, sighting));
-	if (!settling.details.count)
+	if (!settling.modules.count)
 		return NULL;
 	vector_for_each(sighting, &places->sightings)
 		TRY(find_identity(&settling, sighting));

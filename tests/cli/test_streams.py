@@ -235,7 +235,8 @@ class MadeUp(TestCase):
                           for event in streams()],
                          [("cycles", None, [("a", "a")]), ("instructions", None, [("b", "b")]),
                           ("branches", "old", [])])
-        self.assertIn("'branches'\n# Samples: 1 old, 0 new\n# Its streams are only in perf.data.old",
+        self.assertIn("'branches'\n# Samples: 1 old, 0 new\n"
+                      "# Its streams are only in perf.data.old",
                       brisk("diff", "--stream").stdout)
 
     def test_filters(self):
@@ -298,6 +299,10 @@ class Rebuilt(TestCase):
 
         match, = self.hottest(old, self.record("lineless", self.MOVED))["matched"]
         self.assertEqual({end["line"] for end in ends(match["new"])}, {None})
+
+        stripped = self.record("stripped", self.SOURCE, "-s", "-Wl,--build-id=none")
+        match, = self.hottest(old, stripped)["matched"]
+        self.assertEqual({end["symbol"] for end in ends(match["new"])}, {None})
 
     def test_lines_alone_will_do(self):
         builds = (self.record(name, source, "-gline-tables-only", compiler=["clang"])
