@@ -3,6 +3,7 @@
 
 #include "cli/compare.h"
 #include "cli/terminal.h"
+#include "profile/period_sums.h"
 
 enum {
 	DEFAULT_RUNS = 10,
@@ -62,17 +63,20 @@ static struct error *choose_event(struct compare *compare, const struct side_inp
 
 /* Later runs would only repeat what was said of the first, unless they lost samples. */
 static struct error *read_run(struct compare *compare, enum version version,
-			      struct side_input *reader)
+			      struct side_input *reader, struct period_meter *meter)
 {
 	struct input *input = &reader->input;
 
 	TRY(side_input_open(reader, NEEDS_CALLCHAIN, &compare->terms));
+	TRY(period_meter_init(meter, reader->side.profile, input->workers));
 
+	const struct consumer consumer = period_meter_consumer(meter);
 	const struct notices *notices = input->notices;
 
 	if (comparison_runs(&compare->comparison, version))
 		input->notices = NULL;
-	TRY(side_input_read(reader, &compare->terms));
+	TRY(input_run(input, &consumer));
+	TRY(side_input_enter(reader, &compare->terms));
 	if (tally_lost(&input->tally) || input->tally.records[RECORD_THROTTLE])
 		input->notices = notices;
 	return NULL;
@@ -110,20 +114,22 @@ static struct error *add_run(struct compare *compare, enum version version, cons
 {
 	CLEANUP(side_input_deinit)
 	struct side_input reader = { .settings = compare->settings.input, .side.name = name };
+	CLEANUP(period_meter_deinit) struct period_meter meter = { 0 };
 	const bool is_first = !compare->terms.kinds.count;
 
 	reader.settings.path = path;
-	TRY(read_run(compare, version, &reader));
+	TRY(read_run(compare, version, &reader, &meter));
 	if (is_first)
 		TRY(choose_event(compare, &reader));
 	TRY(check_run(compare, &reader));
 	TRY(side_input_finish(&reader));
 
 	const uint32_t event = event_of_kind(&reader.side.places, compare->kind);
+	const struct period_sums periods = period_meter_read(&meter, event);
 
 	return comparison_add_run(&compare->comparison, version, reader.side.profile,
 				  reader.input.recording->events.items[event],
-				  &compare->terms.roster);
+				  period_sums_usual(&periods), &compare->terms.roster);
 }
 
 static bool is_among_files(const char *path, const char *const *others, size_t count)

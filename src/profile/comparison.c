@@ -64,9 +64,9 @@ static struct error *charge_stack(struct intake *intake, const struct sum *stack
 			&intake->comparison->functions.items[*number - 1];
 
 		if (word == STACK_LEAF)
-			run_cost_add(&function->in_run[REACH_SELF], stack->cost);
+			cost_add(&function->in_run[REACH_SELF], stack->cost);
 		if (function->last_stack != stack)
-			run_cost_add(&function->in_run[REACH_INCLUSIVE], stack->cost);
+			cost_add(&function->in_run[REACH_INCLUSIVE], stack->cost);
 		function->last_stack = stack;
 	}
 	return NULL;
@@ -74,28 +74,27 @@ static struct error *charge_stack(struct intake *intake, const struct sum *stack
 
 struct error *comparison_add_run(struct comparison *comparison, enum version version,
 				 const struct profile *profile, const struct event *event,
-				 const struct roster *roster)
+				 double usual_period, const struct roster *roster)
 {
 	CLEANUP(intake_deinit)
 	struct intake intake = { .comparison = comparison, .profile = profile, .roster = roster };
-	struct run_cost total = { 0 };
 	bool has_stacks = false;
 
 	TRY(allocated(intake.functions = calloc(profile->frames.count + 1, sizeof(uint32_t))));
 	vector_for_each(stack, &profile->stacks[event->index]) {
 		TRY(charge_stack(&intake, *stack));
-		run_cost_add(&total, (*stack)->cost);
 		has_stacks |= (*stack)->length > STACK_CALLCHAIN;
 	}
 	vector_for_each(function, &comparison->functions) {
 		for (enum reach reach = 0; reach < REACH_COUNT; reach++) {
-			series_add(&function->series[reach][version], function->in_run[reach]);
-			function->in_run[reach] = (struct run_cost){ 0 };
+			series_add(&function->series[reach][version], function->in_run[reach],
+				   usual_period);
+			function->in_run[reach] = (struct cost){ 0 };
 		}
 		function->last_stack = NULL;
 	}
-	series_add(&comparison->totals[version], total);
-	comparison->lacks_stacks |= !has_stacks && total.sum.samples;
+	series_add(&comparison->totals[version], profile->totals[event->index], usual_period);
+	comparison->lacks_stacks |= !has_stacks && profile->totals[event->index].samples;
 	return NULL;
 }
 

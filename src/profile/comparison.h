@@ -39,7 +39,7 @@ struct compared_function {
 
 	/* The rest is for comparison.c alone. */
 	struct series series[REACH_COUNT][VERSION_COUNT];
-	struct run_cost in_run[REACH_COUNT];
+	struct cost in_run[REACH_COUNT];
 	const struct sum *last_stack; /* so that recursion counts once */
 };
 
@@ -61,7 +61,7 @@ struct comparison {
 /* The profile must have callchains if the event has them, and be in the roster. */
 FALLIBLE comparison_add_run(struct comparison *comparison, enum version version,
 			    const struct profile *profile, const struct event *event,
-			    const struct roster *roster);
+			    double usual_period, const struct roster *roster);
 
 /*
  * Gives the verdicts, and sorts the functions by their self costs. A change counts if

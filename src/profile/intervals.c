@@ -62,7 +62,7 @@ static double sum_of(const struct series *series)
 }
 
 /* That of the sample which an event falls in. The first samples of a run are often far shorter. */
-static double usual_period(const struct series *total)
+static double period_of_sample(const struct series *total)
 {
 	return sum_of(total) > 0 ? total->squares / sum_of(total) : 0;
 }
@@ -73,7 +73,7 @@ static double usual_period(const struct series *total)
  */
 static double sampling_variance(struct contender side, struct contender other, bool total_varies)
 {
-	const double period = usual_period(side.total->samples ? side.total : other.total);
+	const double period = period_of_sample(side.total->samples ? side.total : other.total);
 	const double share = sum_of(side.series) / fmax(sum_of(side.total), 1);
 	const double squares = side.series->squares / side.series->periods.count;
 

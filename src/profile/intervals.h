@@ -10,31 +10,24 @@
 #include "profile/spread.h"
 #include "profile/sums.h"
 
-/* One cost in one run. */
-struct run_cost {
-	struct cost sum;
-	unsigned __int128 squares; /* of the periods; exact, so that their order does not matter */
-};
-
-/* Takes the samples to have equal periods, so add them in the smallest groups that are known. */
-static inline void run_cost_add(struct run_cost *cost, struct cost more)
-{
-	cost_add(&cost->sum, more);
-	cost->squares += (unsigned __int128)more.period * more.period / MAX(more.samples, 1);
-}
-
 /* One cost, such as a function's, in each run of one side. Zeroed means no runs. */
 struct series {
 	struct spread periods;
 	uint64_t samples;
-	double squares;
+	double squares; /* of the samples' periods */
 };
 
-static inline void series_add(struct series *series, struct run_cost cost)
+/*
+ * `usual_period` is that of all the run's samples. The cost's own are taken to be like those,
+ * unless their mean shows them to be longer.
+ */
+static inline void series_add(struct series *series, struct cost cost, double usual_period)
 {
-	spread_add(&series->periods, (double)cost.sum.period);
-	series->samples += cost.sum.samples;
-	series->squares += (double)cost.squares;
+	const double period = (double)cost.period;
+
+	spread_add(&series->periods, period);
+	series->samples += cost.samples;
+	series->squares += period * fmax(usual_period, period / (double)MAX(cost.samples, 1));
 }
 
 /* The two sides of a cost, and of the total that it is a part of. */

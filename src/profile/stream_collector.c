@@ -68,8 +68,6 @@ static struct error *add_stream(const struct stream_collector *collector,
 		locator_scene(&share->locator, machine, &sample->id, item->moment);
 	const struct context context = { .comm = collector->keeps_comms ? scene->comm : NULL,
 					 .event = item->event->index };
-	const struct cost cost = { sample->period, 1 };
-	struct period_sums *periods = &share->periods[context.event];
 	struct timing timings[MAX_PATH_STEPS];
 	struct branch_path path;
 	struct stream_key key;
@@ -86,9 +84,8 @@ static struct error *add_stream(const struct stream_collector *collector,
 		TRY(number_location(share, machine, scene, path.steps[i].to, &key.steps[i].to));
 		timings[i] = path.steps[i].timing;
 	}
-	cost_add(&periods->cost, cost);
-	periods->squares += (unsigned __int128)cost.period * cost.period;
-	return stream_table_add(&share->table, &key, timings, cost);
+	period_sums_add(&share->periods[context.event], sample->period);
+	return stream_table_add(&share->table, &key, timings, (struct cost){ sample->period, 1 });
 }
 
 static struct error *collect(void *context, uint32_t worker, const struct item *item,

@@ -6,19 +6,13 @@
 
 #include "base/threads.h"
 #include "machine/locator.h"
-#include "profile/profile.h"
+#include "profile/period_sums.h"
 #include "profile/stream_table.h"
-
-/* Of the samples of one event that have a stream. */
-struct period_sums {
-	struct cost cost;
-	unsigned __int128 squares; /* an integer, so that the order of adding does not matter */
-};
 
 /* One worker's share. The groups of its streams are contexts, and their ends are locations. */
 struct stream_share {
 	PER_THREAD struct stream_table table;
-	struct period_sums *periods; /* by event */
+	struct period_sums *periods; /* by event, of the samples that have a stream */
 	struct keys contexts;
 	VECTOR(struct location) locations;
 	struct locator locator;

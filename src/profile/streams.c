@@ -96,13 +96,11 @@ static void add_up_periods(struct period_sums *by_kind, const struct side *side,
 	for (uint32_t kind = 0; kind < side->places.count; kind++) {
 		const uint32_t event = side->places.items[kind];
 
-		for (uint32_t worker = 0; event != NO_EVENT && worker < collector->workers;
-		     worker++) {
-			const struct period_sums *more = &collector->shares[worker].periods[event];
-
-			cost_add(&by_kind[kind].cost, more->cost);
-			by_kind[kind].squares += more->squares;
-		}
+		if (event == NO_EVENT)
+			continue;
+		for (uint32_t worker = 0; worker < collector->workers; worker++)
+			period_sums_merge(&by_kind[kind],
+					  &collector->shares[worker].periods[event]);
 	}
 }
 
@@ -135,15 +133,12 @@ struct error *streams_gather(struct streams *streams, const struct side *const *
 	return NULL;
 }
 
-/* Kish's formula. A few samples with long periods can outweigh all the others. */
+/* Kish's formula. */
 double streams_effective_samples(const struct streams *streams, size_t side, size_t kind)
 {
-	const struct period_sums *sums = &streams->periods[side][kind];
-	const double period = (double)sums->cost.period;
-	const double bound = (double)sums->squares * (double)sums->cost.samples;
-	const double evenness = bound > period * period ? period * period / bound : 1;
+	const double period = period_sums_usual(&streams->periods[side][kind]);
 
-	return evenness * (double)streams->totals[side][kind].samples;
+	return period > 0 ? (double)streams->totals[side][kind].period / period : 0;
 }
 
 double stream_percent(const struct streams *streams, size_t side, uint32_t stream)

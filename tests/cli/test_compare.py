@@ -8,7 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from support.harness import BRISK, TestCase, brisk, scenarios
+from support.harness import BRISK, TestCase, brisk, corpus, scenarios
 from support.perfdata import CONTEXT_KERNEL, Event, Recording
 from support.recorder import wait_until
 
@@ -126,6 +126,18 @@ class Verdicts(TestCase):
         recording.write("new0.data")
         self.assertFalse(compare(*files, "--fail-above", "5")[0]["total"]["tested"])
 
+    def test_uneven_periods_widen_the_interval_on_any_number_of_threads(self):
+        paths = [corpus() / f"lbr/skylake-propeller1-{name}.data"
+                 for name in ("fastbuild-A", "opt-B")]
+        one, many = (compare("--jobs", jobs, "--old", paths[0], "--new", paths[1])[0]
+                     for jobs in (1, 4))
+        self.assertEqual(many, one)
+        periods = brisk("script", "-F", "period", "-i", paths[0]).stdout.split()
+        periods += brisk("script", "-F", "period", "-i", paths[1]).stdout.split()
+        low, high = one["total"]["interval"]
+        self.assertAlmostEqual((high - low) / 2 / sum(int(p)**2 for p in periods)**0.5, 1.96,
+                               delta=0.002)
+
     def test_names_stay_text(self):
         files = sides(noisy(1, **{ODD: 100}), noisy(2, **{ODD: 200}), stacks=False)
         self.assertIn(ODD, compare(*files)[1])
@@ -201,11 +213,12 @@ class Commands(TestCase):
 
     def test_functions_and_their_callers_are_found_without_frame_pointers(self):
         command = f"nice >>niceness; {scenarios()} choose 8"
-        result = json.loads(self.compare("-r", "1", "-F", "1000", "--call-graph", "unwind",
-                                         "--json", command, command).stdout)
-        main = next(function for function in result["functions"] if function["symbol"] == "main")
-        self.assertGreater(main["inclusive"]["old"], result["total"]["old"] / 2)
-        self.assertEqual(Path("niceness").read_text().split(), [str(os.nice(0))] * 2)
+        for mode in ("unwind", "dwarf"):
+            result = json.loads(self.compare("-r", "1", "-F", "1000", "--call-graph", mode,
+                                             "--json", command, command).stdout)
+            main = next(row for row in result["functions"] if row["symbol"] == "main")
+            self.assertGreater(main["inclusive"]["old"], result["total"]["old"] / 2)
+        self.assertEqual(Path("niceness").read_text().split(), [str(os.nice(0))] * 4)
 
     def test_runs_alternate_and_their_output_stays_out_of_the_result(self):
         old, new = (f"printf {side} >>order; cat; echo noise; echo {side}-said >&2; "

@@ -1,5 +1,6 @@
 /* Seeded simulations of runs: the intervals must hold the truth as often as they claim. */
 #include "profile/intervals.h"
+#include "profile/period_sums.h"
 #include "support/unit.h"
 
 #define PERIOD 250000
@@ -42,10 +43,7 @@ static uint64_t poisson(uint64_t *seed, double mean)
 
 static void add_run(struct series *series, uint64_t samples)
 {
-	struct run_cost cost = { 0 };
-
-	run_cost_add(&cost, (struct cost){ samples * PERIOD, samples });
-	series_add(series, cost);
+	series_add(series, (struct cost){ samples * PERIOD, samples }, PERIOD);
 }
 
 static void play(uint64_t *seed, struct model model, struct series *series, struct series *total)
@@ -147,11 +145,11 @@ TEST(many_short_samples_do_not_pass_for_precision)
 
 		for (size_t side = 0; side < COUNT_OF(sides); side++) {
 			const uint64_t samples = poisson(&seed, 40);
-			struct run_cost cost = { 0 };
+			struct period_sums sums = { 0 };
 
-			run_cost_add(&cost, (struct cost){ 120, 120 });
-			run_cost_add(&cost, (struct cost){ samples * PERIOD, samples });
-			series_add(&sides[side], cost);
+			for (uint64_t i = 0; i < 120 + samples; i++)
+				period_sums_add(&sums, i < 120 ? 1 : PERIOD);
+			series_add(&sides[side], sums.cost, period_sums_usual(&sums));
 		}
 
 		const struct contest contest = { sides[0], sides[1], sides[0], sides[1] };
