@@ -18,6 +18,7 @@ struct folding {
 	 * yet. */
 	uint32_t *context_numbers, *site_numbers;
 	struct keys contexts, codes, functions, sites;
+	bool sites_are_functions; /* as in the usual report, which then needs only that table */
 	struct text identity;
 	VECTOR(uint32_t) path;
 };
@@ -79,23 +80,45 @@ static struct error *number_site(struct folding *folding, const struct frame *fr
 				 uint32_t *number)
 {
 	struct histogram *histogram = folding->histogram;
+	const bool has_row =
+		profile_is_of_branches(folding->profile) || is_accepted(&histogram->query, frame);
 	struct site site = { .frame = frame, .code = NONE };
 
 	frame_identify(&folding->identity, frame, histogram->query.grain);
 	TRY(number_identity(folding, &folding->functions, &site.function));
 	if (site.function == histogram->functions.count)
 		TRY(vector_push(&histogram->functions, frame));
-	if (profile_is_of_branches(folding->profile) || is_accepted(&histogram->query, frame))
-		TRY(number_subject(folding, (struct subject){ .frame = frame }, &site.code));
+	if (folding->sites_are_functions) {
+		*number = site.function;
+		site.code = has_row ? site.function : NONE;
+	} else {
+		if (has_row)
+			TRY(number_subject(folding, (struct subject){ .frame = frame },
+					   &site.code));
 
-	const struct {
-		uint32_t function, code;
-		struct step step;
-	} key = { site.function, site.code, frame->step };
+		const struct {
+			uint32_t function, code;
+			struct step step;
+		} key = { site.function, site.code, frame->step };
 
-	histogram->has_steps |= frame->step.role != STEP_NONE;
-	TRY(keys_intern(&folding->sites, &key, sizeof(key), number));
+		histogram->has_steps |= frame->step.role != STEP_NONE;
+		TRY(keys_intern(&folding->sites, &key, sizeof(key), number));
+	}
 	return *number < histogram->sites.count ? NULL : vector_push(&histogram->sites, site);
+}
+
+static bool are_sites_functions(const struct histogram_query *query, const struct profile *profile)
+{
+	bool has_symbol = false;
+
+	for (size_t i = 0; i < query->key_count; i++) {
+		const enum sort_key_id key = query->keys[i];
+
+		if (sort_keys[key].is_of_code && key != KEY_SYMBOL && key != KEY_DSO)
+			return false;
+		has_symbol |= key == KEY_SYMBOL;
+	}
+	return has_symbol && query->grain == BY_FUNCTION && !(profile->query.needs & NEEDS_HISTORY);
 }
 
 static inline struct error *add_site(struct folding *folding, uint32_t frame)
@@ -155,7 +178,10 @@ static struct error *fold_stack(struct folding *folding, const struct sum *stack
 static struct error *fold_stacks(struct histogram *histogram, const struct profile *profile)
 {
 	CLEANUP(folding_deinit)
-	struct folding folding = { .profile = profile, .histogram = histogram };
+	struct folding folding = { .profile = profile,
+				   .histogram = histogram,
+				   .sites_are_functions =
+					   are_sites_functions(&histogram->query, profile) };
 
 	TRY(allocated(folding.context_numbers =
 			      calloc(profile->contexts.count + 1, sizeof(uint32_t))));

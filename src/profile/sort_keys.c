@@ -34,7 +34,7 @@ static void identify_comm(struct text *out, struct subject subject)
 
 static int compare_comm(struct subject a, struct subject b)
 {
-	return strcmp(a.context->comm, b.context->comm);
+	return a.context->comm == b.context->comm ? 0 : strcmp(a.context->comm, b.context->comm);
 }
 
 static void label_comm(struct text *out, struct subject subject, const struct label_style *style)
@@ -93,7 +93,7 @@ static void identify_dso(struct text *out, struct subject subject)
 
 static int compare_dso(struct subject a, struct subject b)
 {
-	return strcmp(dso_name(a), dso_name(b));
+	return a.frame->at.object == b.frame->at.object ? 0 : strcmp(dso_name(a), dso_name(b));
 }
 
 static void label_dso(struct text *out, struct subject subject, const struct label_style *style)

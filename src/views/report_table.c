@@ -1,5 +1,11 @@
 #include "views/report_table.h"
 
+#include "base/threads.h"
+
+enum {
+	ROWS_WORTH_A_THREAD = 2000,
+};
+
 static struct subject subject_of(const struct table_row *row)
 {
 	return row->level->histogram->rows.items[row->number];
@@ -40,6 +46,10 @@ static int compare_rows(const void *first, const void *second)
 	const struct table_row *a = first, *b = second;
 	const struct level *level = a->level;
 	const struct column_list *columns = &level->table->options->columns.order;
+
+	if (a->rank != b->rank)
+		return COMPARE(b->rank, a->rank);
+
 	int order = compare_parents(level, subject_of(a), subject_of(b));
 
 	for (size_t i = 0, keys = 0; !order && i < columns->count; i++) {
@@ -53,7 +63,8 @@ static int compare_rows(const void *first, const void *second)
 	return order;
 }
 
-static struct error *label_row(struct table *table, struct table_row *row, struct text *scratch)
+static struct error *label_row(struct table *table, const struct table_row *row,
+			       struct text *scratch)
 {
 	const struct histogram *histogram = row->level->histogram;
 	const struct histogram_query *query = &histogram->query;
@@ -65,8 +76,6 @@ static struct error *label_row(struct table *table, struct table_row *row, struc
 
 	for (uint32_t event = 0; event < query->event_count; event++)
 		style.samples += table_row_costs(row)[event].self.samples;
-	TRY(allocated(row->labels = arena_zeroed(&table->arena, query->key_count + 1,
-						 sizeof(*row->labels))));
 
 	for (size_t i = row->level->first_key; i < query->key_count; i++) {
 		size_t *width = &table->key_widths[query->keys[i]];
@@ -78,6 +87,44 @@ static struct error *label_row(struct table *table, struct table_row *row, struc
 		TRY(allocated(row->labels[i] = arena_string(&table->arena, scratch->chars,
 							    scratch->length)));
 	}
+	return NULL;
+}
+
+/* Neither of the two jobs touches what the other does. */
+struct finishing {
+	struct table *table;
+	struct level *level;
+	const char **labels; /* by row, then by key */
+};
+
+static struct table_row row_of(const struct finishing *finishing, uint32_t number)
+{
+	const struct level *level = finishing->level;
+	const column_id first = finishing->table->options->columns.order.ids[0];
+	struct table_row row = { .level = level,
+				 .number = number,
+				 .labels = finishing->labels +
+					   number * level->histogram->query.key_count };
+
+	if (!level->first_key && !column_key(first))
+		row.rank = measure_value(first, table_row_costs(&row));
+	return row;
+}
+
+static struct error *label_or_sort(void *context, UNUSED uint32_t thread, size_t job)
+{
+	const struct finishing *finishing = context;
+	struct level *level = finishing->level;
+	AUTO_TEXT scratch = { 0 };
+
+	for (uint32_t number = 0; number < level->histogram->rows.count; number++) {
+		const struct table_row row = row_of(finishing, number);
+
+		TRY(job ? label_row(finishing->table, &row, &scratch)
+			: vector_push(&level->rows, row));
+	}
+	if (!job)
+		vector_sort(&level->rows, compare_rows);
 	return NULL;
 }
 
@@ -95,17 +142,18 @@ static struct error *build_level(struct table *table, size_t first_key, size_t k
 		.filter = options->filter,
 	};
 	struct level *level = &table->levels[table->level_count++];
-	AUTO_TEXT scratch = { 0 };
 
 	*level = (struct level){ .table = table, .first_key = first_key };
 	TRY(histogram_create(table->profile, &query, &level->histogram));
-	for (uint32_t number = 0; number < level->histogram->rows.count; number++) {
-		TRY(vector_push(&level->rows,
-				(struct table_row){ .level = level, .number = number }));
-		TRY(label_row(table, vector_last(&level->rows), &scratch));
-	}
-	vector_sort(&level->rows, compare_rows);
-	return NULL;
+
+	const size_t rows = level->histogram->rows.count;
+	struct finishing finishing = { table, level,
+				       arena_zeroed(&table->arena, rows * key_count + 1,
+						    sizeof(const char *)) };
+
+	TRY(allocated(finishing.labels));
+	return threads_for_each(rows > ROWS_WORTH_A_THREAD ? options->workers : 1, 2, label_or_sort,
+				&finishing);
 }
 
 /* A row stays if it reaches the limit in any of the table's events. */

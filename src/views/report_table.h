@@ -7,6 +7,7 @@ struct table_row {
 	const struct level *level;
 	uint32_t number;     /* in the histogram */
 	const char **labels; /* in the order of the report's keys */
+	uint64_t rank;	     /* the first figure that it is ordered by, kept at hand; or 0 */
 };
 
 /* The rows by the first few keys. A hierarchy has a level for each key, and others just one. */
