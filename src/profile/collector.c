@@ -131,6 +131,30 @@ static struct error *add_beats(struct collector *collector, const struct time_ra
 	return window->count ? NULL : beats_spread(&collector->beats, beat, wait_range(sample));
 }
 
+struct error *collector_add_deferred(struct collector *collector, const struct profile_query *query)
+{
+	const size_t beats = query->needs & NEEDS_BEATS ? collector->deferred.count : 0;
+
+	TRY(sums_add_batch(&collector->stacks, &collector->deferred));
+	for (size_t i = 0; i < beats; i++) {
+		collector->deferred_beats[i].stack = collector->deferred.items[i].place;
+		TRY(beats_add(&collector->beats, collector->deferred_beats[i]));
+	}
+	return NULL;
+}
+
+static inline struct error *defer_stack(struct collector *collector,
+					const struct profile_query *query,
+					const struct sample_id *id, struct cost cost)
+{
+	collector->deferred_beats[collector->deferred.count] =
+		(struct beat){ id->time, cost.period, 1, id->tid, 0 };
+	TRY(sums_defer(&collector->stacks, &collector->deferred, collector->key.items,
+		       collector->key.count, cost));
+	return collector->deferred.count < SUMS_AT_ONCE ? NULL
+							: collector_add_deferred(collector, query);
+}
+
 struct error *collector_add(struct collector *collector, const struct profile *profile,
 			    const struct item *item, const struct sample *sample)
 {
@@ -176,6 +200,9 @@ struct error *collector_add(struct collector *collector, const struct profile *p
 		TRY(add_callchain(collector, machine,
 				  chain_walk_begin(sample->callchain, item->event, scene),
 				  query->max_stack));
+	/* Stacks without callers are few enough for the CPU's cache, and a wait is many beats. */
+	if (collector->key.count > STACK_CALLCHAIN && likely(!item->event->state))
+		return defer_stack(collector, query, &sample->id, cost);
 	TRY(sums_add(&collector->stacks, collector->key.items, collector->key.count, cost));
 	if (!(query->needs & NEEDS_BEATS))
 		return NULL;
@@ -192,6 +219,7 @@ void collector_deinit(struct collector *collector)
 	vector_deinit(&collector->beats);
 	free(collector->totals);
 	vector_deinit(&collector->key);
+	vector_deinit(&collector->deferred.words);
 	sums_deinit(&collector->branch_rows);
 	operation_counters_destroy(collector->operations);
 	vector_deinit(&collector->quads);

@@ -40,6 +40,8 @@ struct collector {
 	struct context last_context; /* samples of one thread come in long runs */
 	uint32_t last_context_number;
 	VECTOR(uint32_t) key;
+	struct sum_batch deferred; /* stacks */
+	struct beat deferred_beats[SUMS_AT_ONCE];
 	struct sums branch_rows;	       /* they become stacks at the end */
 	struct operation_counters *operations; /* so do these; null without a trace */
 	VECTOR(struct quad) quads;
@@ -55,6 +57,7 @@ FALLIBLE collector_add(struct collector *collector, const struct profile *profil
 FALLIBLE collect_operations(struct collector *collector, const struct profile *profile,
 			    const struct traced_block *block);
 /* After the last sample. */
+FALLIBLE collector_add_deferred(struct collector *collector, const struct profile_query *query);
 FALLIBLE collector_stack_operations(struct collector *collector);
 FALLIBLE collector_stack_branch_rows(struct collector *collector);
 void collector_deinit(struct collector *collector);

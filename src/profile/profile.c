@@ -172,6 +172,7 @@ static struct error *merge_collector(struct profile *profile, struct collector *
 
 	TRY(allocated(numbers));
 	locator_forget(&collector->locator);
+	TRY(collector_add_deferred(collector, &profile->query));
 	TRY(collector_stack_branch_rows(collector));
 	sums_close(&collector->stacks);
 	merge_census(&profile->census, &collector->census);

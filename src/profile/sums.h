@@ -7,6 +7,10 @@
 #include "base/index.h"
 #include "base/vector.h"
 
+enum {
+	SUMS_AT_ONCE = 32,
+};
+
 struct cost {
 	uint64_t period, samples;
 };
@@ -36,6 +40,27 @@ struct sums {
 };
 
 FALLIBLE sums_add(struct sums *sums, const uint32_t *words, size_t length, struct cost cost);
+
+/*
+ * Additions that are made together. A large table is not in the CPU's cache, and many additions
+ * wait for memory hardly longer than one. Zeroed means empty.
+ */
+struct sum_batch {
+	struct addition {
+		struct cost cost;
+		uint64_t hash;
+		uint32_t start, length; /* in `words` */
+		uint32_t place;		/* of its sum, once it is made */
+	} items[SUMS_AT_ONCE];
+	size_t count;
+	VECTOR(uint32_t) words;
+};
+
+/* Copies the key. The batch must have room. */
+FALLIBLE sums_defer(const struct sums *sums, struct sum_batch *batch, const uint32_t *words,
+		    size_t length, struct cost cost);
+/* Empties the batch, but leaves the places in its items. */
+FALLIBLE sums_add_batch(struct sums *sums, struct sum_batch *batch);
 
 struct quad {
 	uint32_t words[4];
