@@ -1,5 +1,7 @@
 #include "base/index.h"
 
+#include <string.h>
+
 static void place(struct index *index, struct index_slot slot)
 {
 	uint32_t position = slot.hash;
@@ -15,7 +17,9 @@ static struct error *grow(struct index *index)
 	const size_t size = old_size ? old_size * 2 : 16;
 	struct index grown = { .mask = (uint32_t)(size - 1), .count = index->count };
 
-	TRY(allocated(grown.slots = calloc(size, sizeof(*grown.slots))));
+	/* Fresh pages from calloc() would fault twice: when they are read, and when they are set. */
+	TRY(allocated(grown.slots = reallocarray(NULL, size, sizeof(*grown.slots))));
+	explicit_bzero(grown.slots, size * sizeof(*grown.slots));
 	for (size_t i = 0; i < old_size; i++)
 		if (index->slots[i].id_plus_one)
 			place(&grown, index->slots[i]);

@@ -23,6 +23,7 @@ struct side {
 	struct input_settings settings;
 	struct input input;
 	struct measures measures;
+	struct event_places places;
 	struct profile *profile;
 	struct error *damage;
 
@@ -47,6 +48,7 @@ static void sides_deinit(struct side (*sides)[FLAME_SIDES])
 		error_destroy(side->damage);
 		profile_destroy(side->profile);
 		measures_deinit(&side->measures);
+		vector_deinit(&side->places);
 		side->settings.filter = (struct filter){ .times = side->settings.filter.times };
 		input_deinit(&side->input);
 		text_deinit(&side->notes);
@@ -236,22 +238,41 @@ static void add_title(struct text *title, const struct recording *recording)
 		text_add(title, recording->source.name);
 }
 
+/* The newer recording comes first, so that its names are the ones that stay. */
+static struct error *pair_sides(struct side sides[FLAME_SIDES], struct roster *roster)
+{
+	CLEANUP(event_kinds_deinit) struct event_kinds kinds = { 0 };
+
+	for (struct side *side = sides; side < sides + FLAME_SIDES; side++) {
+		const struct recording *recording = side->input.recording;
+
+		TRY(event_kinds_enter(&kinds, &recording->events, &recording->features,
+				      &side->notices, &side->places));
+		TRY(roster_enter(roster, side->profile, &side->notices));
+	}
+	return NULL;
+}
+
 static struct error *draw(struct side *sides, uint32_t count, bool is_picture, struct text *out)
 {
 	CLEANUP(flame_deinit) struct flame flame = { 0 };
+	CLEANUP(roster_deinit) struct roster roster = { 0 };
 	struct flame_source sources[FLAME_SIDES];
 	struct flame_view view = { .flame = &flame };
 	AUTO_TEXT title = { 0 };
 
+	if (count == FLAME_SIDES)
+		TRY(pair_sides(sides, &roster));
 	for (uint32_t i = 0; i < count; i++) {
 		const struct recording *recording = sides[i].input.recording;
 
-		sources[i] = (struct flame_source){ sides[i].profile, &sides[i].measures };
+		sources[i] = (struct flame_source){ sides[i].profile, &sides[i].measures,
+						    &sides[i].places };
 		view.captions[i] = (struct flame_caption){ recording->source.name,
 							   recording->features.cpu_description,
 							   text_string(&sides[i].notes) };
 	}
-	TRY(flame_build(&flame, sources, count));
+	TRY(flame_build(&flame, sources, count, &roster));
 	if (!flame.cells.count)
 		return nothing_matches(&sides[FLAME_NEW]);
 	add_title(&title, sides[FLAME_NEW].input.recording);

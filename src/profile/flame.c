@@ -5,10 +5,12 @@ static void draft_deinit(struct flame_draft *draft)
 {
 	keys_deinit(&draft->functions);
 	keys_deinit(&draft->lines);
-	keys_deinit(&draft->series);
 	trie_deinit(&draft->calls);
 	vector_deinit(&draft->votes);
 	sums_deinit(&draft->other_votes);
+	for (size_t i = 0; i < draft->pile_count; i++)
+		pile_deinit(&draft->piles[i]);
+	free(draft->piles);
 }
 
 static int compare_functions(const void *first, const void *second)
@@ -29,17 +31,6 @@ static int compare_lines(const void *first, const void *second)
 	if (a->file == b->file)
 		return COMPARE(a->number, b->number);
 	return a->file && b->file ? strcmp(a->file, b->file) : COMPARE(!b->file, !a->file);
-}
-
-static int compare_series(const void *first, const void *second)
-{
-	const struct flame_series *a = first, *b = second;
-
-	if (a->side != b->side)
-		return COMPARE(a->side, b->side);
-	if (a->measure != b->measure)
-		return COMPARE(a->measure, b->measure);
-	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : strcmp(a->comm, b->comm);
 }
 
 /* Sorts distinct items, and gives an array, for free(), of where each went. */
@@ -87,39 +78,6 @@ static uint32_t elected_line(const struct flame_draft *draft, size_t node, enum 
 	return vote < draft->votes.count ? draft->votes.items[vote].line : 0;
 }
 
-/*
- * Gives each node its distance in preorder from its parent, with siblings by function. Going
- * through all nodes by function meets each one's children in that order.
- */
-static struct error *place_siblings(const struct flame_draft *draft, uint32_t *distances)
-{
-	struct links {
-		uint32_t size, filled, next_of_function;
-	};
-	const struct trie *calls = &draft->calls;
-	const size_t functions = draft->flame->functions.count;
-	AUTO_FREE struct links *links = calloc(calls->count, sizeof(*links));
-	AUTO_FREE uint32_t *first_of_function = calloc(functions + 1, sizeof(uint32_t));
-
-	TRY(allocated(links));
-	TRY(allocated(first_of_function));
-	for (uint32_t node = (uint32_t)calls->count - 1; node; node--) {
-		links[calls->items[node].parent].size += ++links[node].size;
-		links[node].next_of_function = first_of_function[calls->items[node].label];
-		first_of_function[calls->items[node].label] = node;
-	}
-	for (size_t function = 0; function < functions; function++) {
-		for (uint32_t node = first_of_function[function]; node;
-		     node = links[node].next_of_function) {
-			uint32_t *filled = &links[calls->items[node].parent].filled;
-
-			distances[node] = 1 + *filled;
-			*filled += links[node].size;
-		}
-	}
-	return NULL;
-}
-
 static struct error *order_nodes(struct flame_draft *draft, uint32_t *node_ranks)
 {
 	struct flame *flame = draft->flame;
@@ -131,14 +89,13 @@ static struct error *order_nodes(struct flame_draft *draft, uint32_t *node_ranks
 	elect_lines(draft, line_ranks);
 	vector_for_each(call, &draft->calls)
 		call->label = function_ranks[call->label];
-	TRY(place_siblings(draft, node_ranks));
+	TRY(trie_rank_in_preorder(&draft->calls, flame->functions.count, node_ranks));
 	TRY(vector_reserve(&flame->nodes, draft->calls.count));
 	flame->nodes.count = draft->calls.count;
 	flame->nodes.items[TRIE_ROOT] = (struct flame_node){ 0 };
 	for (size_t i = 1; i < draft->calls.count; i++) {
 		const struct trie_node *call = &draft->calls.items[i];
 
-		node_ranks[i] += node_ranks[call->parent];
 		flame->nodes.items[node_ranks[i]] =
 			(struct flame_node){ node_ranks[call->parent], call->label,
 					     elected_line(draft, i, LINE_OF_CALL),
@@ -147,66 +104,51 @@ static struct error *order_nodes(struct flame_draft *draft, uint32_t *node_ranks
 	return NULL;
 }
 
-static inline uint32_t field_of(const struct flame_cell *cell, size_t offset)
-{
-	return *(const uint32_t *)((const char *)cell + offset);
-}
-
-/* A stable counting sort by the field at `offset`, whose values are below `limit`. */
-static struct error *sort_cells(const struct flame_cell *from, struct flame_cell *to, size_t count,
-				size_t offset, size_t limit)
-{
-	AUTO_FREE size_t *starts = calloc(limit + 1, sizeof(*starts));
-
-	TRY(allocated(starts));
-	for (size_t i = 0; i < count; i++)
-		starts[field_of(&from[i], offset) + 1]++;
-	for (size_t value = 1; value < limit; value++)
-		starts[value] += starts[value - 1];
-	for (size_t i = 0; i < count; i++)
-		to[starts[field_of(&from[i], offset)]++] = from[i];
-	return NULL;
-}
-
-static struct error *merge_cells(struct flame *flame)
-{
-	const size_t count = flame->cells.count;
-	struct flame_cell *cells = flame->cells.items, *last = NULL;
-	AUTO_FREE struct flame_cell *sorted = calloc(count + 1, sizeof(*sorted));
-
-	TRY(allocated(sorted));
-	TRY(sort_cells(cells, sorted, count, offsetof(struct flame_cell, node),
-		       flame->nodes.count));
-	TRY(sort_cells(sorted, cells, count, offsetof(struct flame_cell, step), MOST_TIME_STEPS));
-	TRY(sort_cells(cells, sorted, count, offsetof(struct flame_cell, series),
-		       flame->series.count));
-	flame->cells.count = 0;
-	for (const struct flame_cell *cell = sorted; cell < sorted + count; cell++) {
-		if (last && memcmp(last, cell, offsetof(struct flame_cell, samples)) == 0) {
-			last->samples += cell->samples;
-			last->period = add_saturating(last->period, cell->period);
-		} else {
-			last = &cells[flame->cells.count++];
-			*last = *cell;
-		}
-	}
-	return NULL;
-}
-
 static struct error *put_in_order(struct flame_draft *draft)
 {
-	struct flame *flame = draft->flame;
 	AUTO_FREE uint32_t *node_ranks = calloc(draft->calls.count, sizeof(*node_ranks));
-	AUTO_FREE uint32_t *series_ranks = NULL;
 
 	TRY(allocated(node_ranks));
 	TRY(order_nodes(draft, node_ranks));
-	TRY(RANK(&flame->series, compare_series, &series_ranks));
-	vector_for_each(cell, &flame->cells) {
-		cell->series = series_ranks[cell->series];
-		cell->node = node_ranks[cell->node];
+	return flame_make_cells(draft, node_ranks);
+}
+
+/* The older recording's measure that counts what this one of the newer does, or NO_MEASURE. */
+static uint32_t find_partner(const struct flame_source sources[FLAME_SIDES], uint32_t measure)
+{
+	const struct flame_source *new = &sources[FLAME_NEW], *old = &sources[FLAME_OLD];
+
+	for (size_t kind = 0; kind < new->places->count; kind++) {
+		const uint32_t new_event = event_of_kind(new->places, kind);
+		const uint32_t old_event = event_of_kind(old->places, kind);
+
+		if (new_event != NO_EVENT && old_event != NO_EVENT &&
+		    new->measures->of_event[new_event] == measure &&
+		    old->measures->of_event[old_event] != NO_MEASURE)
+			return old->measures->of_event[old_event];
 	}
-	return merge_cells(flame);
+	return NO_MEASURE;
+}
+
+/* Fills `of_event` with the flame's measure for each event of one side. */
+static void find_measures(const struct flame_source *sources, uint32_t sides, enum flame_side side,
+			  uint32_t *of_event)
+{
+	const struct flame_source *source = &sources[side];
+	uint32_t number = 0;
+
+	for (size_t event = 0; event < source->profile->events; event++)
+		of_event[event] = NO_MEASURE;
+	for (uint32_t i = 0; i < sources[FLAME_NEW].measures->count; i++) {
+		const uint32_t partner = sides > FLAME_OLD ? find_partner(sources, i) : i;
+
+		if (partner == NO_MEASURE)
+			continue;
+		for (size_t event = 0; event < source->profile->events; event++)
+			if (source->measures->of_event[event] == (side == FLAME_NEW ? i : partner))
+				of_event[event] = number;
+		number++;
+	}
 }
 
 static struct error *choose_measures(struct flame *flame, const struct flame_source *sources)
@@ -214,12 +156,9 @@ static struct error *choose_measures(struct flame *flame, const struct flame_sou
 	const struct measures *new = sources[FLAME_NEW].measures;
 	const struct measures *old = sources[flame->sides - 1].measures;
 
-	for (uint32_t i = 0; i < new->count; i++) {
-		const uint32_t partner = flame_find_measure(old, &new->items[i]);
-
-		if (partner != NO_MEASURE && flame_find_measure(new, &old->items[partner]) == i)
+	for (uint32_t i = 0; i < new->count; i++)
+		if (flame->sides == 1 || find_partner(sources, i) != NO_MEASURE)
 			TRY(vector_push(&flame->measures, new->items[i]));
-	}
 	if (flame->measures.count)
 		return NULL;
 	return error_set_hint(
@@ -228,21 +167,32 @@ static struct error *choose_measures(struct flame *flame, const struct flame_sou
 		"record both with the same -e");
 }
 
-struct error *flame_build(struct flame *flame, const struct flame_source *sources, uint32_t sides)
+static struct error *fold_side(struct flame_draft *draft, const struct flame_source *sources,
+			       enum flame_side side)
 {
-	CLEANUP(draft_deinit) struct flame_draft draft = { .flame = flame };
-	struct renaming renaming = { 0 };
+	const struct profile *profile = sources[side].profile;
+	AUTO_FREE uint32_t *measures = calloc(profile->events, sizeof(*measures));
+
+	TRY(allocated(measures));
+	find_measures(sources, draft->flame->sides, side, measures);
+	return flame_fold(draft, profile, measures, side);
+}
+
+struct error *flame_build(struct flame *flame, const struct flame_source *sources, uint32_t sides,
+			  const struct roster *roster)
+{
+	CLEANUP(draft_deinit) struct flame_draft draft = { .flame = flame, .roster = roster };
 	uint32_t unknown_line;
 
 	flame->sides = sides;
+	for (uint32_t side = 0; side < sides; side++)
+		flame->workers = MAX(flame->workers, sources[side].profile->workers);
+	TRY(allocated(draft.piles = threads_allocate(sides * flame->workers, sizeof(struct pile))));
 	TRY(choose_measures(flame, sources));
 	TRY(trie_init(&draft.calls));
 	TRY(flame_number_line(&draft, &(struct frame){ 0 }, &unknown_line));
-	TRY(flame_fold(&draft, &sources[FLAME_NEW], FLAME_NEW, &renaming));
-	if (sides > FLAME_OLD) {
-		TRY(flame_find_renaming(sources, &renaming));
-		TRY(flame_fold(&draft, &sources[FLAME_OLD], FLAME_OLD, &renaming));
-	}
+	for (enum flame_side side = FLAME_NEW; side < sides; side++)
+		TRY(fold_side(&draft, sources, side));
 	return put_in_order(&draft);
 }
 

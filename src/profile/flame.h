@@ -9,8 +9,9 @@
 
 #include "base/intern.h"
 #include "profile/beats.h"
+#include "profile/event_kinds.h"
 #include "profile/measures.h"
-#include "profile/profile.h"
+#include "profile/roster.h"
 
 #define FLAME_NEEDS (NEEDS_COMM | NEEDS_CALLCHAIN | NEEDS_CUTS | NEEDS_BEATS | NEEDS_LINES)
 
@@ -67,7 +68,7 @@ struct flame_cell {
 
 struct flame {
 	VECTOR(struct measure) measures; /* those of the newer recording that the older has too */
-	uint32_t sides;
+	uint32_t sides, workers;
 	struct time_steps steps[FLAME_SIDES];
 	VECTOR(struct flame_function) functions;
 	VECTOR(struct flame_line) lines; /* the first is the unknown one */
@@ -78,13 +79,15 @@ struct flame {
 };
 
 struct flame_source {
-	const struct profile *profile;	 /* asked for FLAME_NEEDS, and named */
-	const struct measures *measures; /* at least one */
+	const struct profile *profile;	   /* asked for FLAME_NEEDS, and named */
+	const struct measures *measures;   /* at least one */
+	const struct event_places *places; /* in a comparison */
 };
 
 /*
  * Fills a zeroed flame from one source for each side. The parts of their filters that are about
  * code apply to the sampled addresses. The measures must outlive the flame.
  */
-FALLIBLE flame_build(struct flame *flame, const struct flame_source *sources, uint32_t sides);
+FALLIBLE flame_build(struct flame *flame, const struct flame_source *sources, uint32_t sides,
+		     const struct roster *roster);
 void flame_deinit(struct flame *flame);

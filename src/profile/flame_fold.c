@@ -15,7 +15,7 @@ struct site {
 
 struct path {
 	uint64_t own_samples, samples;
-	uint32_t node;
+	uint32_t parent, site;
 	uint32_t line; /* at which it ends */
 };
 
@@ -31,25 +31,32 @@ struct landing {
 	uint32_t context, path; /* the root, if it was left out */
 };
 
-/* One worker's stacks. The labels of the trie are sites. */
+/* One worker's stacks. */
 struct share {
-	PER_THREAD struct trie trie;
+	PER_THREAD struct landing *landings; /* by landing_at(), with the numbers of a sketch */
+	uint32_t *ranks;		     /* of those, in `paths` */
+	/* In preorder, so that the one thread that joins the shares seldom waits for memory. */
 	VECTOR(struct path) paths;
-	struct landing *landings; /* by landing_at() */
+};
+
+/* A share's paths in the order in which they came. The labels are sites. */
+struct sketch {
+	struct trie trie;
+	VECTOR(uint64_t) own_samples;
 };
 
 struct folding {
 	struct flame_draft *draft;
 	const struct profile *profile;
-	const struct measures *measures;
+	const uint32_t *measures; /* by event */
 	enum flame_side side;
-	const struct renaming *renaming;
 	struct text buffer;
 
 	VECTOR(struct site) sites; /* first the profile's frames, then what is no code */
 	uint32_t cut_site;
 	struct anchor *anchors; /* by context */
 	struct share *shares;	/* by worker */
+	struct pile *piles;	/* likewise */
 	size_t first_new_node;
 };
 
@@ -59,7 +66,7 @@ static void folding_deinit(struct folding *folding)
 	vector_deinit(&folding->sites);
 	free(folding->anchors);
 	for (uint32_t i = 0; folding->shares && i < folding->profile->workers; i++) {
-		trie_deinit(&folding->shares[i].trie);
+		free(folding->shares[i].ranks);
 		vector_deinit(&folding->shares[i].paths);
 		free(folding->shares[i].landings);
 	}
@@ -76,7 +83,7 @@ static struct error *add_sites_of_frames(struct folding *folding)
 
 		TRY(flame_number_function(
 			folding->draft,
-			flame_function_of(frame, folding->renaming, &folding->buffer),
+			flame_function_of(frame, folding->draft->roster, &folding->buffer),
 			&site.function));
 		TRY(flame_number_line(folding->draft, frame, &site.line));
 		TRY(vector_push(&folding->sites, site));
@@ -96,28 +103,15 @@ static struct error *add_mark(struct folding *folding, const char *name, enum fl
 	return vector_push(&folding->sites, site);
 }
 
-static struct error *number_series(struct folding *folding, struct flame_series series,
-				   uint32_t *number)
-{
-	struct flame *flame = folding->draft->flame;
-
-	TRY(keys_intern(&folding->draft->series, &series, sizeof(series), number));
-	return *number < flame->series.count ? NULL : vector_push(&flame->series, series);
-}
-
 static struct error *find_anchor(struct folding *folding, const struct context *context,
 				 struct anchor *anchor)
 {
 	struct flame *flame = folding->draft->flame;
-	const char *comm = flame_command_of(context->comm, folding->renaming, &folding->buffer);
-	uint32_t measure = 0;
+	const char *comm = roster_comm(folding->draft->roster, context->comm);
+	const uint32_t measure = folding->measures[context->event];
 
 	*anchor = (struct anchor){ .series.measure = NO_MEASURE };
-	while (measure < flame->measures.count &&
-	       flame_find_measure(folding->measures, &flame->measures.items[measure]) !=
-		       folding->measures->of_event[context->event])
-		measure++;
-	if (measure == flame->measures.count)
+	if (measure == NO_MEASURE)
 		return NULL;
 	TRY(strings_intern(&flame->strings, comm, strlen(comm), &comm));
 	anchor->series = (struct flame_series){ comm, folding->side, measure, 0 };
@@ -138,33 +132,36 @@ static struct error *find_anchors(struct folding *folding)
 			      calloc(profile->contexts.count + 1, sizeof(*folding->anchors))));
 	for (size_t i = 0; i < profile->contexts.count; i++)
 		TRY(find_anchor(folding, &profile->contexts.items[i], &folding->anchors[i]));
-	return text_status(&folding->buffer);
+	return NULL;
 }
 
-static struct error *add_stack(const struct folding *folding, struct share *share,
+static void sketch_deinit(struct sketch *sketch)
+{
+	trie_deinit(&sketch->trie);
+	vector_deinit(&sketch->own_samples);
+}
+
+static struct error *add_stack(const struct folding *folding, struct sketch *sketch,
 			       const struct sum *stack, struct landing *landing)
 {
-	const struct frame *frames = folding->profile->frames.items;
 	const uint32_t *words = stack->words, leaf = words[STACK_LEAF];
 	const struct anchor *anchor = &folding->anchors[words[STACK_CONTEXT]];
-	uint32_t path = TRIE_ROOT, innermost_caller = STACK_CALLCHAIN;
+	const uint32_t innermost_caller = stack_first_caller(folding->profile, stack);
+	uint32_t path = TRIE_ROOT;
 
 	if (anchor->series.measure == NO_MEASURE || !folding->sites.items[leaf].is_accepted)
 		return NULL;
-	if (stack->length > STACK_CALLCHAIN &&
-	    frame_repeats_leaf(&frames[words[STACK_CALLCHAIN]], &frames[leaf]))
-		innermost_caller++;
-	TRY(trie_descend(&share->trie, &path, anchor->command));
+	TRY(trie_descend(&sketch->trie, &path, anchor->command));
 	if (folding->profile->contexts.items[words[STACK_CONTEXT]].is_cut)
-		TRY(trie_descend(&share->trie, &path, folding->cut_site));
+		TRY(trie_descend(&sketch->trie, &path, folding->cut_site));
 	for (uint32_t word = stack->length; word > innermost_caller; word--)
-		TRY(trie_descend(&share->trie, &path, words[word - 1]));
-	TRY(trie_descend(&share->trie, &path, leaf));
+		TRY(trie_descend(&sketch->trie, &path, words[word - 1]));
+	TRY(trie_descend(&sketch->trie, &path, leaf));
 	if (anchor->wait)
-		TRY(trie_descend(&share->trie, &path, anchor->wait));
-	while (share->paths.count < share->trie.count)
-		TRY(vector_push(&share->paths, (struct path){ 0 }));
-	share->paths.items[path].own_samples += stack->cost.samples;
+		TRY(trie_descend(&sketch->trie, &path, anchor->wait));
+	while (sketch->own_samples.count < sketch->trie.count)
+		TRY(vector_push(&sketch->own_samples, 0));
+	sketch->own_samples.items[path] += stack->cost.samples;
 	*landing = (struct landing){ words[STACK_CONTEXT], path };
 	return NULL;
 }
@@ -175,27 +172,45 @@ static size_t landing_at(size_t place)
 	return place / sum_size_in_pool(STACK_CALLCHAIN);
 }
 
+static struct error *list_paths(struct share *share, const struct sketch *sketch, size_t sites)
+{
+	const size_t count = sketch->own_samples.count;
+
+	TRY(allocated(share->ranks = calloc(sketch->trie.count, sizeof(*share->ranks))));
+	TRY(trie_rank_in_preorder(&sketch->trie, sites, share->ranks));
+	TRY(vector_reserve(&share->paths, count));
+	share->paths.count = count;
+
+	struct path *paths = share->paths.items;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct trie_node *node = &sketch->trie.items[i];
+		const uint64_t samples = sketch->own_samples.items[i];
+
+		paths[share->ranks[i]] =
+			(struct path){ samples, samples, share->ranks[node->parent], node->label,
+				       0 };
+	}
+	for (size_t i = count; i-- > 1;)
+		paths[paths[i].parent].samples += paths[i].samples;
+	return NULL;
+}
+
 static struct error *make_share(void *context, uint32_t thread, size_t worker)
 {
 	const struct folding *folding = context;
 	const struct sums *stacks = &folding->profile->collectors[worker].stacks;
 	struct share *share = &folding->shares[worker];
+	CLEANUP(sketch_deinit) struct sketch sketch = { 0 };
 
 	(void)thread;
-	TRY(trie_init(&share->trie));
+	TRY(trie_init(&sketch.trie));
 	TRY(allocated(share->landings =
 			      calloc(landing_at(stacks->pool.count) + 1, sizeof(struct landing))));
 	sums_for_each(stack, stacks)
-		TRY(add_stack(folding, share, stack,
+		TRY(add_stack(folding, &sketch, stack,
 			      &share->landings[landing_at(sums_place_of(stacks, stack))]));
-
-	struct path *paths = share->paths.items;
-
-	for (size_t i = share->paths.count; i-- > 1;) {
-		paths[i].samples += paths[i].own_samples;
-		paths[share->trie.items[i].parent].samples += paths[i].samples;
-	}
-	return NULL;
+	return list_paths(share, &sketch, folding->sites.count);
 }
 
 /* Lines move between builds, so the older one has a say only where the newer has nothing. */
@@ -219,62 +234,94 @@ static struct error *vote(struct folding *folding, uint32_t node, enum line_role
 	return NULL;
 }
 
-static struct error *find_node(struct folding *folding, struct share *share, size_t number)
+static struct error *find_node(struct folding *folding, struct share *share, uint32_t *nodes,
+			       size_t number)
 {
-	const struct trie_node *step = &share->trie.items[number];
-	const struct expansion calls = step->label < folding->profile->frames.count
-					       ? profile_expansion(folding->profile, step->label)
-					       : (struct expansion){ step->label, 1 };
 	struct path *path = &share->paths.items[number];
+	const struct expansion calls = path->site < folding->profile->frames.count
+					       ? profile_expansion(folding->profile, path->site)
+					       : (struct expansion){ path->site, 1 };
 
-	path->node = share->paths.items[step->parent].node;
-	path->line = share->paths.items[step->parent].line;
+	nodes[number] = nodes[path->parent];
+	path->line = share->paths.items[path->parent].line;
 	for (uint32_t i = calls.count; i--;) {
 		const struct site *site = &folding->sites.items[calls.first + i];
 
-		TRY(trie_descend(&folding->draft->calls, &path->node, site->function));
-		TRY(vote(folding, path->node, LINE_OF_CALL,
+		TRY(trie_descend(&folding->draft->calls, &nodes[number], site->function));
+		TRY(vote(folding, nodes[number], LINE_OF_CALL,
 			 (struct line_vote){ path->line, path->samples }));
 		path->line = site->line;
 	}
-	return vote(folding, path->node, LINE_OF_OWN_SAMPLES,
+	return vote(folding, nodes[number], LINE_OF_OWN_SAMPLES,
 		    (struct line_vote){ path->line, path->own_samples });
 }
 
-static struct error *add_cells(struct folding *folding, const struct share *share,
-			       const struct beats *beats)
+static struct error *find_nodes(struct folding *folding)
 {
-	struct flame *flame = folding->draft->flame;
-	struct flame_series last = { 0 }; /* beats of one thread come in long runs */
-	uint32_t number = 0;
+	for (uint32_t i = 0; i < folding->profile->workers; i++) {
+		struct share *share = &folding->shares[i];
+		uint32_t *nodes = calloc(share->paths.count + 1, sizeof(*nodes));
 
-	TRY(vector_reserve(&flame->cells, beats->count));
-	vector_for_each(beat, beats) {
-		const struct landing landing = share->landings[landing_at(beat->stack)];
-		struct flame_series series = folding->anchors[landing.context].series;
-
-		if (landing.path == TRIE_ROOT)
-			continue;
-		series.tid = beat->tid;
-		if (memcmp(&series, &last, sizeof(series)) != 0)
-			TRY(number_series(folding, last = series, &number));
-		flame->cells.items[flame->cells.count++] = (struct flame_cell){
-			number, time_step_of(&flame->steps[folding->side], beat->time),
-			share->paths.items[landing.path].node, beat->samples, beat->period
-		};
+		TRY(allocated(folding->piles[i].path_nodes = nodes));
+		for (size_t path = 1; path < share->paths.count; path++)
+			TRY(find_node(folding, share, nodes, path));
 	}
 	return NULL;
 }
 
-struct error *flame_fold(struct flame_draft *draft, const struct flame_source *source,
-			 enum flame_side side, const struct renaming *renaming)
+static struct error *address_beats(const struct folding *folding, size_t worker)
 {
-	const struct profile *profile = source->profile;
+	const struct time_steps *steps = &folding->draft->flame->steps[folding->side];
+	const struct share *share = &folding->shares[worker];
+	struct pile *pile = &folding->piles[worker];
+	/* Beats of one thread come in long runs. */
+	uint32_t context = UINT32_MAX, tid = 0, part = 0;
+	uint64_t step_start = 0;
+
+	pile->beats = &folding->profile->collectors[worker].beats;
+	TRY(allocated(pile->addresses = calloc(pile->beats->count + 1, sizeof(*pile->addresses))));
+	vector_for_each(beat, pile->beats) {
+		const struct landing landing = share->landings[landing_at(beat->stack)];
+
+		if (landing.path == TRIE_ROOT)
+			continue;
+		if (landing.context != context || beat->tid != tid ||
+		    beat->time - step_start >= steps->length) {
+			const uint32_t step = time_step_of(steps, beat->time);
+			struct flame_series series = folding->anchors[landing.context].series;
+
+			context = landing.context;
+			series.tid = tid = beat->tid;
+			step_start = steps->start + step * steps->length;
+			TRY(pile_number_part(pile, series, step, &part));
+		}
+		pile->parts.items[part].beats++;
+		pile->addresses[beat - pile->beats->items] =
+			(struct beat_address){ part, share->ranks[landing.path] };
+	}
+	return NULL;
+}
+
+/* The one tree is one thread's job. The others see to the beats meanwhile. */
+static struct error *join_shares(void *folding, uint32_t thread, size_t job)
+{
+	(void)thread;
+	return job ? address_beats(folding, job - 1) : find_nodes(folding);
+}
+
+struct error *flame_fold(struct flame_draft *draft, const struct profile *profile,
+			 const uint32_t *measures, enum flame_side side)
+{
 	CLEANUP(folding_deinit)
-	struct folding folding = { draft, profile,  source->measures,
-				   side,  renaming, .first_new_node = draft->calls.count };
+	struct folding folding = { draft,
+				   profile,
+				   measures,
+				   side,
+				   .piles = draft->piles + draft->pile_count,
+				   .first_new_node = draft->calls.count };
 	struct time_range span = { 0 };
 
+	draft->pile_count += profile->workers;
 	for (uint32_t i = 0; i < profile->workers; i++)
 		beats_widen_span(&profile->collectors[i].beats, &span);
 	draft->flame->steps[side] = time_steps_for(span);
@@ -282,12 +329,5 @@ struct error *flame_fold(struct flame_draft *draft, const struct flame_source *s
 	TRY(find_anchors(&folding));
 	TRY(allocated(folding.shares = threads_allocate(profile->workers, sizeof(struct share))));
 	TRY(threads_for_each(profile->workers, profile->workers, make_share, &folding));
-	for (uint32_t i = 0; i < profile->workers; i++) {
-		struct share *share = &folding.shares[i];
-
-		for (size_t path = 1; path < share->paths.count; path++)
-			TRY(find_node(&folding, share, path));
-		TRY(add_cells(&folding, share, &profile->collectors[i].beats));
-	}
-	return NULL;
+	return threads_for_each(profile->workers, 1 + profile->workers, join_shares, &folding);
 }

@@ -49,6 +49,26 @@ struct slice lasting_name(const char *name)
 	return (struct slice){ name, length };
 }
 
+static const char *end_of_library_name(const char *module)
+{
+	for (const char *dot = module; (dot = strstr(dot, ".so")); dot++)
+		if (dot[3] == '\0' || dot[3] == '.')
+			return dot + 3;
+	return NULL;
+}
+
+bool is_library_name(const char *module)
+{
+	return end_of_library_name(module) != NULL;
+}
+
+size_t length_without_version(const char *module)
+{
+	const char *end = end_of_library_name(module);
+
+	return end ? (size_t)(end - module) : strlen(module);
+}
+
 static const char *first_name(const struct renamings *renamings, const char *name)
 {
 	vector_for_each(renaming, renamings)

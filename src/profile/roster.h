@@ -40,5 +40,10 @@ const char *roster_comm(const struct roster *roster, const char *comm);
 /* Where the filter has one name of a module or command, adds its others. */
 FALLIBLE roster_widen(const struct roster *roster, struct filter *filter);
 
+/* Whether a module's short name has ".so" at its end, or before a version. */
+bool is_library_name(const char *module);
+/* The length of "libssl.so" for "libssl.so.3", and otherwise of the whole name. */
+size_t length_without_version(const char *module);
+
 /* A function's name without what differs from build to build: "parse" for "parse.isra.0". */
 struct slice lasting_name(const char *name);

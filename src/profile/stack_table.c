@@ -30,13 +30,9 @@ static struct error *add_frame(struct builder *builder, uint32_t frame)
 /* Makes the stack's row, still with the profile's numbers. */
 static struct error *lay_out(struct builder *builder, const struct sum *stack, uint32_t measure)
 {
-	const struct frame *frames = builder->profile->frames.items;
 	const uint32_t *words = stack->words;
-	uint32_t innermost_caller = STACK_CALLCHAIN;
+	const uint32_t innermost_caller = stack_first_caller(builder->profile, stack);
 
-	if (stack->length > STACK_CALLCHAIN &&
-	    frame_repeats_leaf(&frames[words[STACK_CALLCHAIN]], &frames[words[STACK_LEAF]]))
-		innermost_caller++;
 	builder->row.count = 0;
 	TRY(vector_push(&builder->row, measure));
 	TRY(vector_push(&builder->row, words[STACK_CONTEXT]));

@@ -44,3 +44,15 @@ static inline bool frame_repeats_leaf(const struct frame *first, const struct fr
 {
 	return first->at.object == leaf->at.object && first->match.symbol == leaf->match.symbol;
 }
+
+/* The word of a profile's stack that has the leaf's caller, or else the stack's length. */
+static inline uint32_t stack_first_caller(const struct profile *profile, const struct sum *stack)
+{
+	const struct frame *frames = profile->frames.items;
+	const uint32_t *words = stack->words;
+
+	if (stack->length > STACK_CALLCHAIN &&
+	    frame_repeats_leaf(&frames[words[STACK_CALLCHAIN]], &frames[words[STACK_LEAF]]))
+		return STACK_CALLCHAIN + 1;
+	return STACK_CALLCHAIN;
+}

@@ -14,7 +14,7 @@ enum {
 
 struct trie_node {
 	uint32_t parent, label;
-	uint32_t first_child; /* most have no other, and so need no index */
+	uint32_t first_child, first_label; /* most have no other, and so need no index */
 };
 
 struct trie {
@@ -34,13 +34,17 @@ static inline void trie_deinit(struct trie *trie)
 	index_deinit(&trie->later_children);
 }
 
+/* Fills `ranks` with each node's number in preorder, with siblings by label. All are below
+ * `labels`. */
+FALLIBLE trie_rank_in_preorder(const struct trie *trie, size_t labels, uint32_t *ranks);
+
 /* Moves `node` on to its child with that label, which is added if it is new. */
 static inline FALLIBLE trie_descend(struct trie *trie, uint32_t *node, uint32_t label)
 {
 	const uint32_t parent = *node, first = trie->items[parent].first_child;
 
 	*node = first;
-	if (first && trie->items[first].label == label)
+	if (first && trie->items[parent].first_label == label)
 		return NULL;
 	if (first) {
 		const uint64_t hash = hash_pair(parent, label);
@@ -53,7 +57,8 @@ static inline FALLIBLE trie_descend(struct trie *trie, uint32_t *node, uint32_t 
 		TRY(index_add(&trie->later_children, hash, trie->count));
 	} else {
 		trie->items[parent].first_child = (uint32_t)trie->count;
+		trie->items[parent].first_label = label;
 	}
 	*node = (uint32_t)trie->count;
-	return vector_push(trie, (struct trie_node){ parent, label, 0 });
+	return vector_push(trie, (struct trie_node){ parent, label, 0, 0 });
 }

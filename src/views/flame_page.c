@@ -1,18 +1,32 @@
 /*
  * The page is the files of views/flame/ around one block of data, which views/flame/data.js reads:
- * a line of JSON and then columns of LEB128 numbers, compressed with zlib and spelled in base 64.
- * No name from the recording is ever part of the markup.
+ * a line of JSON and then columns of LEB128 numbers. It comes in parts, which are made side by
+ * side: each is compressed with zlib and spelled in base 64, and blanks set them apart. No name
+ * from the recording is ever part of the markup.
  */
 #include <inttypes.h>
 #include <libdeflate.h>
 
 #include "base/json.h"
+#include "base/threads.h"
 #include "views/flame.h"
 
 #define DATA_MARK "@data@"
 
 enum {
 	FASTEST_COMPRESSION = 1,
+};
+
+enum part {
+	PART_TREE,
+	PART_CELLS,
+	PART_COSTS,
+	PARTS,
+};
+
+struct packing {
+	const struct flame_view *view;
+	struct text parts[PARTS];
 };
 
 /* cmake/embed_page.cmake makes it. */
@@ -172,6 +186,10 @@ static void add_cells(struct text *out, const struct flame *flame)
 		for (size_t i = first; i < end; i++)
 			add_number(out, cells[i].node - (i > first ? cells[i - 1].node : 0));
 	}
+}
+
+static void add_costs(struct text *out, const struct flame *flame)
+{
 	vector_for_each(cell, &flame->cells) {
 		add_number(out, cell->samples);
 		add_number(out, cell->period);
@@ -208,17 +226,46 @@ static struct error *add_packed(struct text *out, const struct text *data)
 	return NULL;
 }
 
+static struct error *pack_part(void *context, uint32_t thread, size_t part)
+{
+	struct packing *packing = context;
+	const struct flame *flame = packing->view->flame;
+	AUTO_TEXT data = { 0 };
+	AUTO_TEXT packed = { 0 };
+
+	(void)thread;
+	if (part == PART_TREE) {
+		TRY(add_head(&data, packing->view));
+		add_nodes(&data, flame);
+	} else if (part == PART_CELLS) {
+		add_cells(&data, flame);
+	} else {
+		add_costs(&data, flame);
+	}
+	TRY(text_status(&data));
+	TRY(add_packed(&packed, &data));
+	packing->parts[part] = packed;
+	packed = (struct text){ 0 };
+	return text_status(&packing->parts[part]);
+}
+
+static void packing_deinit(struct packing *packing)
+{
+	for (enum part part = 0; part < PARTS; part++)
+		text_deinit(&packing->parts[part]);
+}
+
 struct error *flame_add_page(struct text *out, const struct flame_view *view)
 {
 	const char *mark = strstr(flame_page_template, DATA_MARK);
-	AUTO_TEXT data = { 0 };
+	CLEANUP(packing_deinit) struct packing packing = { .view = view };
 
-	TRY(add_head(&data, view));
-	add_nodes(&data, view->flame);
-	add_cells(&data, view->flame);
-	TRY(text_status(&data));
+	TRY(threads_for_each(view->flame->workers, PARTS, pack_part, &packing));
 	text_add_bytes(out, flame_page_template, (size_t)(mark - flame_page_template));
-	TRY(add_packed(out, &data));
+	for (enum part part = 0; part < PARTS; part++) {
+		text_add(out, part ? " " : "");
+		text_add_bytes(out, packing.parts[part].chars, packing.parts[part].length);
+	}
 	text_add(out, mark + strlen(DATA_MARK));
 	return text_status(out);
 }

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/utf8.h"
+#include "profile/roster.h"
 
 enum {
 	GZIP_LEVEL = 3,
@@ -223,9 +224,9 @@ static int compare_modules(const void *first, const void *second)
 	const struct module *a = *(struct module *const *)first,
 			    *b = *(struct module *const *)second;
 	const bool is_program_a = object_kind(a->object) == OBJECT_FILE &&
-				  !strstr(object_short_name(a->object), ".so");
+				  !is_library_name(object_short_name(a->object));
 	const bool is_program_b = object_kind(b->object) == OBJECT_FILE &&
-				  !strstr(object_short_name(b->object), ".so");
+				  !is_library_name(object_short_name(b->object));
 
 	if (is_program_a != is_program_b)
 		return COMPARE(is_program_b, is_program_a);

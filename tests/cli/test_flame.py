@@ -91,6 +91,17 @@ class Data(TestCase):
                           ("[libx.so]", "library"), ("[unknown]", "unknown")})
         self.assertEqual(Page().periods(0), Page().periods(1))
 
+    def test_a_comparison_pairs_clones_and_other_names_of_an_event(self):
+        for name, function in (("cycles", "run.isra.0"), ("cpu-cycles", "run.part.1")):
+            story = Story([function], Event(name, FIELDS, type=0))
+            story.stack([function], START)
+            story.write(name)
+        # Both are named from the last list of symbols, and only a comparison cuts the name.
+        flame("--diff", "cycles", "-i", "cpu-cycles")
+        self.assertEqual([list(Page().periods(side)) for side in (0, 1)], [[(":10", "run")]] * 2)
+        flame("-i", "cycles")
+        self.assertEqual(list(Page().periods()), [(":10", "run.part.1")])
+
     def test_two_functions_of_one_name_stay_two(self):
         story = Story(["run", "run_too"])
         story.stack(["run", "run_too"], START)

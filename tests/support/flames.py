@@ -64,7 +64,8 @@ class Page:
 
     def __init__(self, path="flame.html"):
         packed = re.search(r'<script id="data"[^>]*>(.*?)<', Path(path).read_text())[1]
-        line, rest = zlib.decompress(base64.b64decode(packed, validate=True)).split(b"\n", 1)
+        line, rest = b"".join(zlib.decompress(base64.b64decode(part, validate=True))
+                              for part in packed.split(" ")).split(b"\n", 1)
         self.head = head = json.loads(line)
         numbers = (sum((byte & 127) << 7 * place for place, byte in enumerate(number))
                    for number in re.findall(rb"[\x80-\xff]*[\x00-\x7f]", rest))

@@ -108,10 +108,16 @@ class Flame {
 }
 
 /** @param {string} base64 */
-async function unpackFlame(base64) {
+function unpackPart(base64) {
 	const text = atob(base64);
 	const packed = new Uint8Array(text.length);
 	for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
 	const stream = new Response(packed).body?.pipeThrough(new DecompressionStream("deflate"));
-	return new Flame(new Uint8Array(await new Response(stream).arrayBuffer()));
+	return new Response(stream).arrayBuffer();
+}
+
+/** @param {string} data */
+async function unpackFlame(data) {
+	const parts = await Promise.all(data.split(" ").map(unpackPart));
+	return new Flame(new Uint8Array(await new Blob(parts).arrayBuffer()));
 }
