@@ -1,4 +1,4 @@
-"""The number of threads never changes an export."""
+"""The number of threads never changes an export or a flame graph."""
 
 import random
 from pathlib import Path
@@ -22,11 +22,11 @@ class Threads(TestCase):
             recording.sample(pid, time, leaf, period=time,
                              chain=(CONTEXT_KERNEL, leaf, CONTEXT_USER, *user))
         recording.write()
-        for format in ("folded", "pprof", "jsonl"):
+        for command in ("export --format folded", "export --format pprof", "export --format jsonl",
+                        "flame", "flame --diff perf.data"):
             outputs = set()
             for jobs in (1, 5):
-                brisk("export", "--format", format, "--kallsyms", "kallsyms", "--jobs", jobs,
-                      "-o", "out")
+                brisk(*command.split(), "--kallsyms", "kallsyms", "--jobs", jobs, "-o", "out")
                 outputs.add(Path("out").read_bytes())
-            self.assertEqual(len(outputs), 1, format)
+            self.assertEqual(len(outputs), 1, command)
             self.assertGreater(len(outputs.pop()), 10000)

@@ -127,7 +127,7 @@ class Data(TestCase):
     def test_names_are_no_part_of_the_markup(self):
         flame("-i", server().write(), "-o", "plain.html")
         flame("-i", hostile().write())
-        plain, page = (re.sub(r'(<script id="data"[^>]*>)[\w+/=]*', r"\1", Path(path).read_text())
+        plain, page = (re.sub(r'(<script id="data"[^>]*>)[\w+/=  ]*', r"\1", Path(path).read_text())
                        for path in ("plain.html", "flame.html"))
         self.assertEqual(page, plain)
         self.assertIn((HOSTILE[0], "kernel"), Page().kinds())
