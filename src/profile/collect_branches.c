@@ -2,6 +2,7 @@
 #include "profile/collector.h"
 
 #include "machine/addresses.h"
+#include "profile/loop_folding.h"
 
 #define AREA_4K (4 * KIB)
 #define AREA_2M (2 * MIB)
@@ -105,25 +106,29 @@ static struct error *add_step(struct collector *collector, const struct sighting
 
 struct error *collect_history(struct collector *collector, const struct sighting *seen)
 {
-	TRY(branches_fold(&seen->sample->details->branches, &collector->history));
-	vector_for_each(folded, &collector->history) {
-		const struct branch *branch = &folded->branch;
+	const struct branch_stack *stack = &seen->sample->details->branches;
+	struct branch_path path;
+
+	fold_into_history(stack, &path);
+	for (size_t i = 0; i < path.count; i++) {
+		const struct path_step *folded = &path.steps[i];
+		const struct branch branch = branch_stack_at(stack, folded->entry);
 		const struct step target = { .role = STEP_TARGET,
-					     .type = branch->type,
-					     .new_type = branch->new_type,
-					     .is_backward = branch->to <= branch->from,
-					     .is_predicted = branch->predicted,
-					     .is_mispredicted = branch->mispredicted,
-					     .is_aborted = branch->aborted };
+					     .type = branch.type,
+					     .new_type = branch.new_type,
+					     .is_backward = branch.to <= branch.from,
+					     .is_predicted = branch.predicted,
+					     .is_mispredicted = branch.mispredicted,
+					     .is_aborted = branch.aborted };
 		const struct step source = { .role = STEP_SOURCE,
 					     .iterations =
 						     (uint8_t)MIN(folded->iterations, UINT8_MAX),
-					     .cycles = branch->cycles,
+					     .cycles = branch.cycles,
 					     .loop_cycles = folded->loop_cycles };
 
-		TRY(add_step(collector, seen, branch->to, target));
-		if (branch->from)
-			TRY(add_step(collector, seen, branch->from, source));
+		TRY(add_step(collector, seen, branch.to, target));
+		if (branch.from)
+			TRY(add_step(collector, seen, branch.from, source));
 	}
 	return NULL;
 }

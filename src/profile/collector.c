@@ -223,7 +223,6 @@ void collector_deinit(struct collector *collector)
 	sums_deinit(&collector->branch_rows);
 	operation_counters_destroy(collector->operations);
 	vector_deinit(&collector->quads);
-	vector_deinit(&collector->history);
 	keys_deinit(&collector->steps);
 	vector_deinit(&collector->step_frames);
 	locator_forget(&collector->locator);

@@ -5,7 +5,6 @@
 #include "machine/callchain.h"
 #include "machine/locator.h"
 #include "profile/beats.h"
-#include "profile/branch_loops.h"
 #include "profile/profile.h"
 
 #define OPERATION_NEEDS                                                                   \
@@ -45,7 +44,6 @@ struct collector {
 	struct sums branch_rows;	       /* they become stacks at the end */
 	struct operation_counters *operations; /* so do these; null without a trace */
 	VECTOR(struct quad) quads;
-	struct folded_branches history;
 	struct keys steps;
 	VECTOR(uint32_t) step_frames; /* by the numbers of the steps */
 	struct locator locator;	      /* remembers the numbers of the frames */

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "profile/loops.h"
+#include "profile/loop_folding.h"
 #include "profile/side.h"
 #include "profile/sort_keys.h"
 

@@ -32,20 +32,6 @@ void stream_collector_deinit(struct stream_collector *collector)
 	*collector = (struct stream_collector){ 0 };
 }
 
-/* Of a stack that is too deep, the newest entries count. */
-static void read_path(const struct branch_stack *stack, struct branch_path *path)
-{
-	path->count = 0;
-	for (size_t i = MIN(stack->count, MAX_PATH_STEPS); i--;) {
-		const struct branch branch = branch_stack_at(stack, i);
-
-		if (!branch_is_empty(&branch))
-			path->steps[path->count++] = (struct path_step){
-				branch.from, branch.to, { branch.cycles, branch.cycles != 0 }
-			};
-	}
-}
-
 static struct error *number_location(struct stream_share *share, const struct machine *machine,
 				     const struct scene *scene, uint64_t address, uint32_t *number)
 {
@@ -72,10 +58,11 @@ static struct error *add_stream(const struct stream_collector *collector,
 	struct branch_path path;
 	struct stream_key key;
 
-	read_path(&sample->details->branches, &path);
-	if (!path.count || !filter_accepts_thread(collector->filter, &sample->id, scene->comm))
+	if (!filter_accepts_thread(collector->filter, &sample->id, scene->comm))
 		return NULL;
-	branch_path_fold(&path);
+	fold_into_stream(&sample->details->branches, &path);
+	if (!path.count)
+		return NULL;
 	key.count = (uint16_t)path.count;
 	key.is_loop = path.is_loop;
 	TRY(keys_intern(&share->contexts, &context, sizeof(context), &key.group));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/keys.h"
-#include "profile/loops.h"
+#include "profile/loop_folding.h"
 #include "profile/sums.h"
 
 /* The ends are numbers of places, or of locations. */

@@ -1,9 +1,5 @@
-#include "profile/branch_loops.h"
+#include "records/branch.h"
 #include "support/unit.h"
-
-enum {
-	DEPTH = 32,
-};
 
 TEST(flags_survive_but_reserved_bits_do_not)
 {
@@ -48,44 +44,12 @@ TEST(the_layout_is_the_kernels)
 	assert_int_equal(branch.privilege, 6);
 }
 
-static void assert_folds_to(const char *letters, const char *expected)
-{
-	uint64_t words[DEPTH][WORDS_PER_BRANCH] = { 0 };
-	const size_t count = strlen(letters);
-	const struct branch_stack stack = { .count = count,
-					    .entries = { (const uint8_t *)words,
-							 count * WORDS_PER_BRANCH, false } };
-	CLEANUP(free_indirect) struct folded_branches folded = { 0 };
-	char found[2 * DEPTH + 1] = "", *end = found;
-
-	for (size_t i = 0; i < count; i++)
-		words[i][0] = (uint8_t)letters[i];
-	assert_ok(branches_fold(&stack, &folded));
-	vector_for_each(branch, &folded) {
-		if (branch->iterations)
-			*end++ = (char)('0' + branch->iterations);
-		*end++ = (char)branch->branch.from;
-	}
-	assert_string_equal(found, expected);
-}
-
-TEST(loops_fold_from_the_inside)
-{
-	assert_folds_to("", "");
-	assert_folds_to("abc", "abc");
-	assert_folds_to("aaa", "3a");
-	assert_folds_to("xababab", "x3ab");
-	assert_folds_to("xabcabcab", "x2abc");
-	assert_folds_to("abbcabbbbcy", "2a2bcy");
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(flags_survive_but_reserved_bits_do_not),
 		cmocka_unit_test(a_new_branch_has_no_flags),
 		cmocka_unit_test(the_layout_is_the_kernels),
-		cmocka_unit_test(loops_fold_from_the_inside),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

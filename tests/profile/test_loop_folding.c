@@ -4,13 +4,33 @@
 #include "profile/stream_table.h"
 #include "support/unit.h"
 
+typedef uint64_t entries[MAX_PATH_STEPS][WORDS_PER_BRANCH];
+
+/* The nth letter takes n cycles. */
+static struct branch_stack stack_of(const char *letters, bool is_oldest_first, entries words)
+{
+	const size_t count = strlen(letters);
+
+	for (size_t i = 0; i < count; i++) {
+		struct branch branch = branch_make((uint8_t)letters[i], 1);
+		uint64_t *entry = words[is_oldest_first ? count - 1 - i : i];
+
+		branch.cycles = (uint16_t)(i + 1);
+		entry[0] = branch.from;
+		entry[1] = branch.to;
+		entry[2] = branch_encode_flags(&branch);
+	}
+	return (struct branch_stack){ .count = count,
+				      .entries = { (const uint8_t *)words, count * WORDS_PER_BRANCH,
+						   false } };
+}
+
 static void fold(const char *letters, struct branch_path *path)
 {
-	for (path->count = 0; letters[path->count]; path->count++)
-		path->steps[path->count] = (struct path_step){ (uint8_t)letters[path->count],
-							       1,
-							       { path->count + 1, 1 } };
-	branch_path_fold(path);
+	entries words;
+	const struct branch_stack stack = stack_of(letters, true, words);
+
+	fold_into_stream(&stack, path);
 }
 
 /* Adds the letters' stream, and returns how many distinct ones the table then has. */
@@ -51,6 +71,33 @@ TEST(repeats_are_dropped_from_a_path)
 	assert_folds("axyxyxyc", "axyc", false);
 	assert_folds("axyyyzxyzxyyzc", "axyzc", false);
 	assert_folds("afbfc", "afbfc", false); /* a function that is called twice is no loop */
+}
+
+/* A digit is the iterations of the turn that starts after it. */
+static void assert_history(const char *letters, const char *expected)
+{
+	entries words;
+	const struct branch_stack stack = stack_of(letters, false, words);
+	char found[2 * MAX_PATH_STEPS + 1] = "", *end = found;
+	struct branch_path path;
+
+	fold_into_history(&stack, &path);
+	for (size_t i = 0; i < path.count; i++) {
+		if (path.steps[i].iterations)
+			*end++ = (char)('0' + path.steps[i].iterations);
+		*end++ = letters[path.steps[i].entry];
+	}
+	assert_string_equal(found, expected);
+}
+
+TEST(a_history_folds_from_the_inside)
+{
+	assert_history("", "");
+	assert_history("abc", "abc");
+	assert_history("aaa", "3a");
+	assert_history("xababab", "x3ab");
+	assert_history("xabcabcab", "x2abc");
+	assert_history("abbcabbbbcy", "2a2bcy");
 }
 
 TEST(a_loop_becomes_one_turn)
@@ -120,6 +167,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(repeats_are_dropped_from_a_path),
+		cmocka_unit_test(a_history_folds_from_the_inside),
 		cmocka_unit_test(a_loop_becomes_one_turn),
 		cmocka_unit_test(a_repeat_keeps_its_cycles),
 		cmocka_unit_test(every_window_of_a_steady_loop_is_one_stream),

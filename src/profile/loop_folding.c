@@ -1,14 +1,44 @@
-#include "profile/loops.h"
+#include "profile/loop_folding.h"
 
 #include <string.h>
+
+enum direction {
+	NEWEST_FIRST,
+	OLDEST_FIRST,
+};
+
+/* The steps that a repeat was folded into. */
+struct turn {
+	size_t start, length;
+};
+
+static void read_path(const struct branch_stack *stack, enum direction direction,
+		      struct branch_path *path)
+{
+	const size_t count = MIN(stack->count, MAX_PATH_STEPS);
+
+	path->count = 0;
+	path->is_loop = false;
+	for (size_t i = 0; i < count; i++) {
+		const size_t entry = direction == NEWEST_FIRST ? i : count - 1 - i;
+		const struct branch branch = branch_stack_at(stack, entry);
+
+		if (!branch_is_empty(&branch))
+			path->steps[path->count++] = (struct path_step){
+				.from = branch.from,
+				.to = branch.to,
+				.timing = { branch.cycles, branch.cycles != 0 },
+				.entry = (uint16_t)entry,
+			};
+	}
+}
 
 static bool is_same(const struct path_step *a, const struct path_step *b)
 {
 	return a->from == b->from && a->to == b->to;
 }
 
-/* The least p for which each step equals the one p before it, as Knuth, Morris and Pratt find it.
- */
+/* The least p for which each step equals the one p before it, after Knuth, Morris and Pratt. */
 static size_t period_of(const struct branch_path *path)
 {
 	uint16_t borders[MAX_PATH_STEPS];
@@ -23,33 +53,67 @@ static size_t period_of(const struct branch_path *path)
 	return path->count - border;
 }
 
-static bool ends_in_repeat(const struct path_step *end, size_t length)
+static bool are_same(const struct path_step *a, const struct path_step *b, size_t count)
 {
-	for (size_t back = 1; back <= length; back++)
-		if (!is_same(end - back, end - back - length))
+	while (count--)
+		if (!is_same(&a[count], &b[count]))
 			return false;
 	return true;
 }
 
-/* What has been kept holds no repeat, so each new step can end one at most. */
-static void drop_repeats(struct branch_path *path)
+/* The length of the shortest run that the steps end with twice, or 0. */
+static size_t find_repeat(const struct path_step *steps, size_t count)
 {
-	struct path_step *steps = path->steps;
+	for (size_t length = 1; 2 * length <= count; length++)
+		if (are_same(steps + count - length, steps + count - 2 * length, length))
+			return length;
+	return 0;
+}
+
+static void absorb_repeat(struct path_step *turn, size_t length)
+{
+	turn->iterations = (uint16_t)(MAX(turn->iterations, 1) + 1);
+	turn->loop_cycles = 0;
+	for (size_t i = 0; i < length; i++) {
+		timing_add(&turn[i].timing, turn[length + i].timing);
+		turn->loop_cycles += (uint32_t)turn[i].timing.cycles;
+	}
+}
+
+/*
+ * What has been kept holds no repeat, so each new step can end one at most. Returns the last turn
+ * that had one.
+ */
+static struct turn drop_repeats(struct branch_path *path)
+{
+	struct turn last = { 0 };
 	size_t kept = 0;
 
 	for (size_t next = 0; next < path->count; next++) {
-		size_t length = 1;
+		path->steps[kept++] = path->steps[next];
 
-		steps[kept++] = steps[next];
-		while (2 * length <= kept && !ends_in_repeat(steps + kept, length))
-			length++;
-		if (2 * length > kept)
+		const size_t length = find_repeat(path->steps, kept);
+
+		if (!length)
 			continue;
 		kept -= length;
-		for (size_t i = kept; i < kept + length; i++)
-			timing_add(&steps[i - length].timing, steps[i].timing);
+		last = (struct turn){ kept - length, length };
+		absorb_repeat(path->steps + last.start, length);
 	}
 	path->count = kept;
+	return last;
+}
+
+void fold_into_history(const struct branch_stack *stack, struct branch_path *path)
+{
+	read_path(stack, NEWEST_FIRST, path);
+
+	const struct turn turn = drop_repeats(path);
+	const size_t end = turn.start + turn.length, rest = path->count - end;
+
+	/* The stack may end in the middle of one more turn. */
+	if (rest < turn.length && are_same(path->steps + turn.start, path->steps + end, rest))
+		path->count = end;
 }
 
 static size_t count_equal_steps(const struct path_step *steps, size_t count, size_t step)
@@ -94,7 +158,7 @@ static bool keep_one_period(struct branch_path *path)
 	const size_t period = period_of(path);
 	struct branch_path turn;
 
-	if (!period || 2 * period > path->count)
+	if (2 * period > path->count)
 		return false;
 
 	const size_t first = find_rarest_step(path->steps, period);
@@ -141,8 +205,11 @@ static void keep_latest_turn(struct branch_path *path)
 		}
 }
 
-void branch_path_fold(struct branch_path *path)
+void fold_into_stream(const struct branch_stack *stack, struct branch_path *path)
 {
+	read_path(stack, OLDEST_FIRST, path);
+	if (!path->count)
+		return;
 	path->is_loop = keep_one_period(path);
 	if (path->is_loop)
 		return;
