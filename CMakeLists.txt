@@ -82,6 +82,8 @@ target_link_libraries(brisk PRIVATE brisk_core)
 install(TARGETS brisk)
 
 include(cmake/library.cmake)
+include(cmake/manual.cmake)
+include(cmake/package.cmake)
 
 # A program for scripts/run to profile.
 add_executable(brisk-demo examples/demo.c)
