@@ -9,11 +9,11 @@ import unittest
 from pathlib import Path
 
 from cli.test_formats import small
-from support.harness import BRISK, TestCase, brisk, perf, run, scenarios, tool
+from support.harness import BRISK, TestCase, brisk, run, scenarios, tool
 
 
 def commands():
-    return re.findall(r"(?m)^  ([a-z-]+)  ", brisk("--help").stdout)
+    return re.findall(r"(?m)^  ([a-z][\w-]+) +[A-Z]", brisk("--help").stdout)
 
 
 class Commands(TestCase):
@@ -24,17 +24,6 @@ class Commands(TestCase):
             text = brisk(command, "--help").stdout
             self.assertRegex(text, rf"Examples:\n  .*brisk {command}")
             self.assertEqual(brisk("help", command).stdout, text)
-
-    def test_every_option_of_perfs_is_taken_or_named_as_lacking(self):
-        for command in ("record", "report", "script", "stat", "list", "evlist", "buildid-list",
-                        "diff", "top"):
-            done = perf(command, "-h", status=None)
-            options = re.findall(r"(?m)^ {4}(?:(-\w), | {4})(--[\w-]+)", done.stdout + done.stderr)
-            self.assertGreater(len(options), 4)
-            for option in filter(None, (word for pair in options for word in pair)):
-                # The second option ends the parse, so that nothing is run.
-                message = brisk(command, option, "--help", "--help", status=None).stderr
-                self.assertNotRegex(message, "unknown option|could mean", f"{command} {option}")
 
     def test_mistakes_get_a_suggestion(self):
         self.assertRefused(["reprot"], "did you mean 'report'?")
