@@ -127,10 +127,25 @@ static struct error *count(struct session *session)
 }
 
 /* Takes the options after "record". -o now names the recording, wherever it stood. */
+#define STAT_LACKING                                                                          \
+	"-b --bpf-prog --bpf-counters --bpf-attr-map -T --transaction --iostat --pmu-filter " \
+	"--record-tpebs --tpebs-mode --smi-cost --topdown --td-level"
+
+static const struct command record_subcommand = {
+	.name = "stat record",
+	.summary = "Count events, and store the counts for 'stat report'",
+	.operands = "[--] [COMMAND [ARGUMENT...]]",
+	.examples = "brisk stat record -- ./program\n"
+		    "brisk stat record -a -I 1000 -o machine.data -- sleep 10\n",
+	.options = stat_options,
+	.lacking = STAT_LACKING,
+};
+
 static struct error *prepare_recording(struct invocation *call, struct session *session)
 {
 	struct stat_settings *settings = session->settings;
 
+	call->command = &record_subcommand;
 	TRY(options_parse(call, settings));
 	if (settings->repeats != 1)
 		return error_create("a recording holds one run, so 'stat record' takes no -r");
@@ -203,7 +218,6 @@ const struct command stat_command = {
 		    "brisk stat -M 'faults_per_switch=page-faults/context-switches' -p 1234\n"
 		    "brisk stat record -a -- sleep 10 && brisk stat report --per-socket\n",
 	.options = stat_options,
-	.lacking = "-b --bpf-prog --bpf-counters --bpf-attr-map -T --transaction --iostat "
-		   "--pmu-filter --record-tpebs --tpebs-mode --smi-cost --topdown --td-level",
+	.lacking = STAT_LACKING,
 	.run = run,
 };

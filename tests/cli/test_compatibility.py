@@ -31,8 +31,8 @@ def said(*arguments):
 
 def quoted_in_sources(pattern):
     """The words of the strings in each piece of C that the pattern's group holds."""
-    texts = (path.read_text() for folder in ("cli", "views") for path in (SOURCES / folder).glob("*.[ch]"))
-    pieces = " ".join(piece for text in texts for piece in re.findall(pattern, text))
+    paths = [*SOURCES.glob("cli/*.[ch]"), *SOURCES.glob("views/*.c")]
+    pieces = " ".join(piece for path in paths for piece in re.findall(pattern, path.read_text()))
     return set(" ".join(re.findall(r'"(.*?)"', pieces)).split())
 
 

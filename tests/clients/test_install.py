@@ -88,8 +88,9 @@ class Library(harness.TestCase):
         text = run(samples).stdout
         self.assertEqual(text.count(" cpu-clock:u\n"), brisk("script").stdout.count(" cpu-clock:u"))
         line = line_of(SCENARIOS, "mix(", after="spin(void)")
-        self.assertRegex(text, rf"\tmix \(inlined\) .*\n\tspin \({scenarios()}\) {SCENARIOS}:{line}\n"
-                               r"(\trecurse .*\n){3}\tmain ")
+        self.assertRegex(text,
+                         rf"\tmix \(inlined\) .*\n\tspin \({scenarios()}\) {SCENARIOS}:{line}\n"
+                         r"(\trecurse .*\n){3}\tmain ")
 
         brisk("record", "-N", "-e", "cpu-clock:u", "-b", "--branch-source=software", "-F", 1000,
               "--max-size", "12K", scenarios(), "deep", 10000)
@@ -102,7 +103,8 @@ class Library(harness.TestCase):
             "caps/max_precise": 3, "caps/branches": 32}})
         self.assertEqual(run(caps, "cpu/event=0xc4,umask=0x20/,cs", machine.root).stdout,
                          "cpu/event=0xc4,umask=0x20/: type 4, config 0x20c4, on cpu\n"
-                         "\tbranches = 32\n\tmax_precise = 3\ncs: type 1, config 0x3, on software\n")
+                         "\tbranches = 32\n\tmax_precise = 3\n"
+                         "cs: type 1, config 0x3, on software\n")
         self.assertIn("umsak", run(caps, "cpu/umsak=1/", machine.root, status=1).stderr)
 
     def test_count(self):
