@@ -5,16 +5,14 @@ zmodload zsh/zpty
 cat >setup.zsh <<END
 fpath=(${(q)1} \$fpath)
 autoload -U compinit && compinit -uD
-# Notes each match, and adds none.
+# Notes each match. With -A, -D or -O a call only asks what would match.
 compadd() {
 	local -a matches
-	if ((\${@[(I)-[ADO]]})); then
-		builtin compadd "\$@"
-	else
+	if ((!\${@[(I)-[ADO]]})); then
 		builtin compadd -O matches "\$@"
 		print -rl -- "\$IPREFIX"\${^matches} >>matches
-		((\$#matches))
 	fi
+	builtin compadd "\$@"
 }
 note() { zle complete-word; print '==' >>matches; BUFFER=; zle -I; print DONE }
 zle -N note && bindkey '^T' note
