@@ -36,14 +36,7 @@ static struct error *learn_place(struct frame_printer *printer, struct code_addr
 			   .is_return = code.is_return },
 	};
 
-	describe_symbol(&place.frame);
-	printer->calls.count = 0;
-	if (printer->inlines)
-		TRY(describe_inlined_calls(&printer->describer, &place.frame, &printer->calls));
-	if (!printer->calls.count) {
-		TRY(describe_line(&printer->describer, &place.frame));
-		TRY(vector_push(&printer->calls, place.frame));
-	}
+	TRY(describe_fully(&printer->describer, &place.frame, printer->inlines, &printer->calls));
 	vector_for_each(call, &printer->calls) {
 		place.function_start = printer->texts.length;
 		add_frame(&printer->texts, call);
