@@ -151,6 +151,7 @@ class Completions(harness.TestCase):
              ("brisk report -i some", "something.data", "report"),
              ("brisk report --symfs some", "somewhere", "something.data"),
              ("brisk record -o x -g -- bris", "brisk", "--pid"),
+             ("brisk stat -- brisk evl", "evlist", "record"),
              ("brisk record --freq=9 brisk evlist --trace-f", "--trace-fields", "--freq")]
 
     def check(self, complete):
