@@ -6,8 +6,10 @@ target_link_libraries(libbrisk PRIVATE brisk_core)
 
 # The version script also hides what comes from static archives, such as the demanglers.
 set(version_script ${PROJECT_SOURCE_DIR}/src/api/libbrisk.map)
-target_link_options(libbrisk PRIVATE LINKER:--version-script=${version_script} LINKER:--gc-sections
-  $<$<NOT:$<BOOL:${BRISK_SANITIZE}>>:LINKER:--no-undefined>)
+target_link_options(libbrisk PRIVATE LINKER:--version-script=${version_script} LINKER:--gc-sections)
+if(NOT BRISK_SANITIZE) # clang leaves a sanitizer's runtime to the program
+  target_link_options(libbrisk PRIVATE LINKER:--no-undefined)
+endif()
 # The soname stays, since nothing is ever taken away.
 set_target_properties(libbrisk PROPERTIES OUTPUT_NAME brisk VERSION ${PROJECT_VERSION} SOVERSION 0
   LINK_DEPENDS ${version_script})
