@@ -160,7 +160,7 @@ static struct error *write_stacks(struct job *job)
 	TRY((is_folded ? folded_build_table : pprof_build_table)(&table, profile, &job->measures));
 	if (!table.rows.count) {
 		TRY(input_finish(input));
-		return error_create("no sample of %s matches", input->recording->source.name);
+		return input_nothing_matches(input);
 	}
 	TRY(is_folded ? folded_write(&table, profile, job->fd)
 		      : pprof_write(&table, profile, &job->measures, job->fd));
@@ -170,12 +170,8 @@ static struct error *write_stacks(struct job *job)
 static void emit_with_name(void *context, const char *line)
 {
 	const struct job *job = context;
-	const char *name = job->input_settings.path;
 
-	if (strstr(line, name))
-		notice(&terminal_notices, "%s", line);
-	else
-		notice(&terminal_notices, "%s: %s", name, line);
+	terminal_notice_about(job->input_settings.path, line);
 }
 
 /* A damaged recording gives what it can, and fails the command only when all are done. */
@@ -219,11 +215,13 @@ static struct error *list_paths(struct export_settings *settings, const struct i
 	return NULL;
 }
 
-static struct error *check_format(const struct export_settings *settings)
+static struct error *check_settings(const struct export_settings *settings)
 {
 	if (settings->format == FORMAT_NONE)
 		return error_set_hint(error_create("export needs a format"),
 				      "add --format folded, pprof or jsonl");
+	if (settings->input.wall && settings->events.all.count)
+		return error_create("--wall and -e both say what to export: choose one");
 	if (settings->paths.count > 1 && settings->format != FORMAT_JSONL)
 		return error_set_hint(error_create("--format %s takes one recording",
 						   format_names[settings->format]),
@@ -254,7 +252,7 @@ static struct error *run(struct invocation *call)
 
 	TRY(options_parse_mixed(call, &settings));
 	TRY(list_paths(&settings, call));
-	TRY(check_format(&settings));
+	TRY(check_settings(&settings));
 	TRY(open_output(&settings, &output));
 	vector_for_each(path, &settings.paths)
 		TRY(export_recording(&settings, *path, output.fd, &call->status));

@@ -161,11 +161,12 @@ static void keep_note(void *context, const char *line)
 	text_add_name(&side->notes, line, 0);
 	text_add_char(&side->notes, '\n');
 	pthread_mutex_unlock(&side->lock);
-	if (side->is_one_of_two && !strstr(line, side->settings.path))
-		notice(side->settings.quiet ? NULL : &terminal_notices, "%s: %s",
-		       side->settings.path, line);
+	if (side->settings.quiet)
+		return;
+	if (side->is_one_of_two)
+		terminal_notice_about(side->settings.path, line);
 	else
-		notice(side->settings.quiet ? NULL : &terminal_notices, "%s", line);
+		notice(&terminal_notices, "%s", line);
 }
 
 static struct error *open_side(struct side *side, const struct flame_settings *settings,
@@ -194,11 +195,6 @@ static struct error *choose_measures(struct side *side, const struct event_argum
 		side->input.recording->source.name);
 }
 
-static struct error *nothing_matches(const struct side *side)
-{
-	return error_create("no sample of %s matches", side->input.recording->source.name);
-}
-
 static struct error *read_side(struct side *side, const struct flame_settings *settings)
 {
 	struct input *input = &side->input;
@@ -221,7 +217,7 @@ static struct error *read_side(struct side *side, const struct flame_settings *s
 		text_add_name(&side->notes, side->damage->message, 0);
 		text_add_char(&side->notes, '\n');
 	}
-	return side->measures.count ? text_status(&side->notes) : nothing_matches(side);
+	return side->measures.count ? text_status(&side->notes) : input_nothing_matches(input);
 }
 
 /* The command that was recorded, if a "--" sets it apart, or else the recording's name. */
@@ -274,7 +270,7 @@ static struct error *draw(struct side *sides, uint32_t count, bool is_picture, s
 	}
 	TRY(flame_build(&flame, sources, count, &roster));
 	if (!flame.cells.count)
-		return nothing_matches(&sides[FLAME_NEW]);
+		return input_nothing_matches(&sides[FLAME_NEW].input);
 	add_title(&title, sides[FLAME_NEW].input.recording);
 	view.title = text_string(&title);
 	TRY(text_status(&title));

@@ -25,6 +25,17 @@ struct error *input_check_for_samples(struct input *input, const struct profile 
 	return input_explain_no_samples(input);
 }
 
+struct error *input_nothing_matches(const struct input *input)
+{
+	struct error *error =
+		error_create("no sample of %s matches", input->recording->source.name);
+
+	if (!filter_has_code(&input->settings->filter))
+		return error;
+	return error_set_hint(error, "-S and -d go by the function that holds the sampled address, "
+				     "not by its callers or by what was inlined into it");
+}
+
 struct error *input_read_profile(struct input *input, const struct profile_query *query,
 				 struct profile **profile)
 {

@@ -81,6 +81,14 @@ static void emit_notice(void *context, const char *line)
 
 const struct notices terminal_notices = { .emit = emit_notice };
 
+void terminal_notice_about(const char *path, const char *line)
+{
+	if (strstr(line, path))
+		notice(&terminal_notices, "%s", line);
+	else
+		notice(&terminal_notices, "%s: %s", path, line);
+}
+
 void terminal_show_error(const struct error *error)
 {
 	show("brisk: ", error->message);

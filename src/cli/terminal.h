@@ -6,6 +6,9 @@
 /* Prints each notice as "brisk: LINE". */
 extern const struct notices terminal_notices;
 
+/* A notice about one of several files, which starts with its name unless it has that already. */
+void terminal_notice_about(const char *path, const char *line);
+
 /* Prints the message and the hint. */
 void terminal_show_error(const struct error *error);
 

@@ -50,6 +50,25 @@ static struct error *mark_events(const struct events *events, const char *name, 
 	return has_any ? NULL : no_such_event(events, name);
 }
 
+/* As when recording, commas part events, but not those between a PMU's slashes. */
+static struct error *mark_listed_events(const struct events *events, const char *list, bool *chosen)
+{
+	AUTO_FREE char *names = strdup(list);
+	char *name = names;
+	bool is_in_terms = false;
+
+	TRY(allocated(names));
+	for (char *at = names; *at; at++) {
+		is_in_terms ^= *at == '/';
+		if (*at != ',' || is_in_terms)
+			continue;
+		*at = '\0';
+		TRY(mark_events(events, name, chosen));
+		name = at + 1;
+	}
+	return mark_events(events, name, chosen);
+}
+
 /* The upper half of a generic hardware event's config is the type of its PMU. */
 static bool is_on_other_cores(const struct attr *a, const struct attr *b)
 {
@@ -110,7 +129,7 @@ struct error *measures_choose(struct measures *measures, const struct events *ev
 	TRY(allocated(measures->of_event = calloc(events->count, sizeof(*measures->of_event))));
 	memset(chosen, !names->all.count, events->count);
 	vector_for_each(name, &names->all)
-		TRY(mark_events(events, *name, chosen));
+		TRY(mark_listed_events(events, *name, chosen));
 	return add_events(measures, events, chosen);
 }
 

@@ -28,7 +28,7 @@ struct measures {
 
 /*
  * Takes the events that have one of the names, whole or without PMU and modifiers, or all events
- * if there are no names.
+ * if there are no names. Each string may be a list with commas.
  */
 FALLIBLE measures_choose(struct measures *measures, const struct events *events,
 			 const struct strings *names);

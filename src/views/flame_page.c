@@ -143,6 +143,7 @@ static struct error *add_head(struct text *out, const struct flame_view *view)
 	text_printf(out, ",\"nodes\":%zu,\"cells\":%zu,\"leastStrongChange\":%g",
 		    flame->nodes.count, flame->cells.count, FLAME_LEAST_STRONG_CHANGE);
 	text_printf(out, ",\"commandKind\":%d,\"cutKind\":%d", FLAME_COMMAND, FLAME_CUT);
+	text_printf(out, ",\"waitKinds\":[%d,%d]", FLAME_BLOCKED, FLAME_PREEMPTED);
 	add_colours(out, "kinds", flame_kind_colours, FLAME_KINDS);
 	add_colours(out, "changes", flame_change_colours, FLAME_CHANGES);
 	add_sides(out, view);

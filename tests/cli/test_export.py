@@ -155,6 +155,10 @@ class Events(TestCase):
         self.assertEqual(totals("-e", "CPU-Clock"), [1500] * 3)
         self.assertEqual(totals("-e", "cycles"), [15] * 3)
         self.assertRefused("export --format folded -e cycles -e cpu-clock".split(), "cannot add up")
+        self.assertRefused("export --format folded -e cycles,cpu-clock".split(), "cannot add up")
+        self.assertRefused("export --format folded -e cpu/a,b/,cycles".split(), "'cpu/a,b/'")
+        self.assertRefused("export --format folded -e cycles --wall".split(), "choose one")
+        self.assertRefused("export --format folded -S absent".split(), "not by its callers")
         self.assertRefused("export --format jsonl -e cpu".split(), "has cycles:P, cpu-clock")
         profile = as_pprof()
         self.assertEqual(profile.columns, [("cycles:P_samples", "count"), ("cycles:P", "count"),

@@ -173,6 +173,8 @@ class Command(TestCase):
         self.assertIn("main", hottest)
         self.assertLessEqual({("spin", "program"), ("mix", "inlined"), ("scenarios", "command"),
                               ("__libc_start_call_main", "library")}, page.kinds())
+        self.assertEqual([code["label"] for code in page.head["functions"]
+                          if code["name"].startswith("__libc_start_main")], ["__libc_start_main"])
         source = (TESTS / "programs" / "scenarios.c").read_text().split("\n")
         called_at, own_line = (int(line.removeprefix("scenarios.c:"))
                                for line in page.lines[hottest])

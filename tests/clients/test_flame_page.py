@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from support.chromium import SHIFT, Chromium
-from support.flames import HOSTILE, HOSTILE_COMM, LONG_NAME, MS, NAMING, hostile, server
+from support.flames import (FIELDS, HOSTILE, HOSTILE_COMM, LONG_NAME, MS, NAMING, START, Story,
+                            hostile, server)
 from support.harness import TestCase, brisk
+from support.perfdata import Event
 
 TOP_MARGIN, ROW_HEIGHT = 8, 19
 
@@ -140,6 +142,17 @@ class FlamePage(TestCase):
         self.assertEqual(self.name_at(2, 0.3), "parse")
         self.assertEqual(self.rows("#tooltip")[1],
                          ["Self", "30.0 ms → 60.0 ms", "+30.0 ms", "+100.00%"])
+
+    def test_the_table_charges_a_wait_to_the_function_that_waited(self):
+        story = Story(["main", "read", "work"], Event(fields=FIELDS),
+                      Event("offcpu-time", FIELDS, config=3, id=2))
+        story.stack(["main", "work"], START)
+        story.stack(["main", "read"], START + 3 * MS, 3 * MS, event=1)
+        self.open(story.write(), "--wall")
+        self.assertEqual([(*row[:2], row[2][:4]) for row in self.rows("#rows")],
+                         [("75.00%", "75.00%", "read"), ("25.00%", "25.00%", "work"),
+                          ("0.00%", "100.00%", "main")])
+        self.assertEqual(self.name_at(3, 0.25), "[blocked]")
 
     def test_names_stay_text(self):
         self.open(hostile().write(HOSTILE[1]))

@@ -50,7 +50,7 @@ class Costs {
 	}
 
 	addUp() {
-		const { parentOf, functionOf, isOutermost } = this.flame;
+		const { parentOf, functionOf, isOutermost, isWait } = this.flame;
 		const { own, total, totalSamples, functionOwn, functionTotal } = this;
 		total.set(own);
 		totalSamples.set(this.ownSamples);
@@ -60,6 +60,7 @@ class Costs {
 			total[parentOf[node]] += total[node];
 			totalSamples[parentOf[node]] += totalSamples[node];
 			functionOwn[functionOf[node]] += own[node];
+			if (isWait[functionOf[node]]) functionOwn[functionOf[parentOf[node]]] += own[node];
 			if (isOutermost[node]) functionTotal[functionOf[node]] += total[node];
 		}
 	}

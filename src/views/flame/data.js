@@ -8,9 +8,9 @@
  * @typedef {{path: string, cpu: string, notes: string, startMs: number, stepMs: number,
  *            steps: number}} Side
  * @typedef {{title: string, nodes: number, cells: number, leastStrongChange: number,
- *            commandKind: number, cutKind: number, kinds: Colour[], changes: Colour[],
- *            sides: Side[], measures: Measure[], series: Series[], functions: Code[],
- *            lines: string[]}} Head
+ *            commandKind: number, cutKind: number, waitKinds: number[], kinds: Colour[],
+ *            changes: Colour[], sides: Side[], measures: Measure[], series: Series[],
+ *            functions: Code[], lines: string[]}} Head
  * @typedef {{series: Series, step: number, first: number, end: number, period: number}} Run
  */
 
@@ -57,6 +57,8 @@ class Flame {
 		this.ownLineOf = numbers.column(head.nodes);
 		this.functionOf[ROOT] = head.functions.length;
 		head.functions.push({ name: "all", label: "all", module: "", kind: head.commandKind });
+		/** By function: whether it only marks the time that its caller waited. */
+		this.isWait = head.functions.map(({ kind }) => head.waitKinds.includes(kind));
 
 		/** The node after each one's last descendant. */
 		this.endOf = this.findEnds();

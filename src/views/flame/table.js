@@ -45,7 +45,7 @@ class FunctionTable {
 		const compare = (column, a, b) =>
 			Math.abs(this.figure(column, b)) - Math.abs(this.figure(column, a));
 		return [...functions.keys()]
-			.filter((id) => functions[id].kind !== commandKind)
+			.filter((id) => functions[id].kind !== commandKind && !flame.isWait[id])
 			.filter((id) => costs.some((side) => side.functionTotal[id]))
 			.filter((id) => !matches || picked !== null || matches[id])
 			.sort((a, b) => compare(first, a, b) || compare(second, a, b))
