@@ -92,13 +92,26 @@ static struct error *add_slots(struct resolver *resolver, struct requests *reque
 		.text = slice_of("slots"),
 		.name = slice_of("slots"),
 	};
+	const size_t first = requests->count;
 	const char *fault = resolver->fault;
 	struct error *error = resolve_event(resolver, &syntax, requests);
 
 	resolver->fault = fault;
 	TRY(error);
 
-	struct request *slots = *vector_last(requests);
+	/* Other PMUs may have an event of that name too. */
+	struct request *slots = NULL;
+
+	for (; requests->count > first; requests->count--) {
+		if (!slots && (*vector_last(requests))->pmu == beside->pmu)
+			slots = *vector_last(requests);
+		else
+			id_set_deinit(&(*vector_last(requests))->cpus);
+	}
+	if (!slots)
+		return error_create("%s cannot count slots, which %s needs", beside->pmu->name,
+				    beside->name);
+	requests->items[requests->count++] = slots;
 
 	slots->attr.flags = beside->attr.flags;
 	slots->modifiers = beside->modifiers;

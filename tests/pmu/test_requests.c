@@ -150,6 +150,17 @@ TEST(hybrid_names_say_which_core)
 		       "name the core PMU, such as cpu_atom");
 }
 
+TEST(only_the_core_that_needs_slots_gets_them)
+{
+	MADE_UP_MACHINE(machine, HYBRID_CORES
+			"cpu_core/events/slots=umask=4 cpu_core/events/retiring=umask=0x80 "
+			"cpu_atom/events/slots=umask=4 cpu_atom/events/retiring=umask=0x80");
+
+	assert_parsed(machine.pmus, "cpu_core/retiring/", "{cpu_core/slots/ cpu_core/retiring/}");
+	assert_parsed(machine.pmus, "retiring",
+		      "cpu_atom/retiring/ {cpu_core/slots/ cpu_core/retiring/}");
+}
+
 TEST(units_of_one_pmu_share_a_name)
 {
 	MADE_UP_MACHINE(machine, INTEL_CORE MEMORY_UNIT(0) MEMORY_UNIT(
@@ -269,6 +280,7 @@ int main(void)
 		cmocka_unit_test(terms_are_kept_for_the_command),
 		cmocka_unit_test(modifiers_beyond_the_attr),
 		cmocka_unit_test(hybrid_names_say_which_core),
+		cmocka_unit_test(only_the_core_that_needs_slots_gets_them),
 		cmocka_unit_test(units_of_one_pmu_share_a_name),
 		cmocka_unit_test(tracepoints_take_globs_and_filters),
 		cmocka_unit_test(errors_point_at_the_column),
