@@ -47,12 +47,31 @@ struct error *error_create(const char *format, ...)
 	return adopt_message(RENDER_ARGUMENTS(format), 0);
 }
 
+/* These can strike at any call, and have the same cure everywhere. */
+static const char *cure_for_shortage(int code)
+{
+	switch (code) {
+	case ENOSPC:
+	case EDQUOT:
+		return "make room, or write to another file system";
+	case EFBIG:
+		return "raise 'ulimit -f'";
+	case EMFILE:
+		return "raise 'ulimit -n'";
+	default:
+		return NULL;
+	}
+}
+
 struct error *error_from_errno(int code, const char *format, ...)
 {
 	AUTO_FREE char *context = RENDER_ARGUMENTS(format);
+	const char *cure = cure_for_shortage(code);
 	char buffer[128];
+	struct error *error =
+		adopt_message(join(context, strerror_r(code, buffer, sizeof(buffer))), code);
 
-	return adopt_message(join(context, strerror_r(code, buffer, sizeof(buffer))), code);
+	return cure ? error_set_hint(error, "%s", cure) : error;
 }
 
 struct error *error_add_context(struct error *error, const char *format, ...)

@@ -2,7 +2,7 @@
 
 #include <setjmp.h>
 
-static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE };
+static const int faults[] = { SIGSEGV, SIGFPE };
 static _Thread_local sigjmp_buf *way_out;
 
 static void on_fault(int number)

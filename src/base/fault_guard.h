@@ -9,10 +9,10 @@
 #include "base/compiler.h"
 
 struct fault_guard {
-	struct sigaction replaced[3];
+	struct sigaction replaced[2];
 };
 
-/* Handles SIGSEGV, SIGBUS and SIGFPE in between. Outside a guarded call they still kill. */
+/* Handles SIGSEGV and SIGFPE in between. Outside a guarded call they still kill. */
 void fault_guard_init(struct fault_guard *guard);
 void fault_guard_deinit(const struct fault_guard *guard);
 

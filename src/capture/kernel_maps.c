@@ -1,5 +1,6 @@
 #include "capture/kernel_maps.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -39,9 +40,8 @@ struct text_start {
 };
 
 /* The kernel formats kallsyms as it is read, so stopping early is what makes this fast. */
-static struct text_start find_text_start(const char *root)
+static struct text_start find_text_start(FILE *kallsyms)
 {
-	AUTO_FILE *kallsyms = open_under(root, "/proc/kallsyms");
 	struct text_start found = { 0 };
 	char line[LINE_SIZE];
 
@@ -181,11 +181,17 @@ static void trim_overlaps(struct kernel_maps *maps)
 
 struct error *kernel_maps_read(struct kernel_maps *maps, const char *root)
 {
-	const struct text_start found = find_text_start(root);
+	AUTO_FILE *kallsyms = open_under(root, "/proc/kallsyms");
+
+	if (!kallsyms && errno == EMFILE)
+		return error_from_errno(errno, "cannot open /proc/kallsyms");
+
+	const struct text_start found = find_text_start(kallsyms);
 	const uint64_t start = found.text ? found.text : found.stext;
 
 	if (!start)
 		return NULL;
+	fclose(TAKE(kallsyms)); /* descriptors may be scarce */
 	TRY(vector_push(maps, (struct kernel_map){
 				      identity("[kernel.kallsyms]", build_id_of_running_kernel()),
 				      found.text ? "_text" : "_stext", start,

@@ -4,13 +4,14 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/file_place.h"
 
 /* Zeroed means that there is none. */
 struct destination {
 	const char *name; /* for messages */
 	int fd;
-	char *path, *draft_path; /* null for a pipe, a device or an open descriptor */
+	struct file_place place;
+	char *draft_path; /* in that folder; null for a pipe, a device or an open descriptor */
 };
 
 #define AUTO_DESTINATION CLEANUP(destination_deinit) struct destination

@@ -1,9 +1,8 @@
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/destination.h"
 #include "cli/machine_pmus.h"
 #include "cli/pager.h"
 #include "cli/terminal.h"
@@ -86,13 +85,12 @@ static struct error *gather(const struct operands *words, const struct list_sett
 static struct error *print(const struct inventory *inventory, struct list_settings *settings)
 {
 	const char *path = settings->output;
-	AUTO_CLOSE const int file =
-		path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+	AUTO_DESTINATION file = { 0 };
 	AUTO_TEXT out = { 0 };
 
-	if (path && file < 0)
-		return error_from_errno(errno, "cannot create %s", path);
-	settings->style.columns = columns_of(path ? file : STDOUT_FILENO);
+	if (path)
+		TRY(destination_open(&file, path));
+	settings->style.columns = columns_of(path ? file.fd : STDOUT_FILENO);
 	if (settings->json)
 		list_as_json(&out, inventory);
 	else if (settings->raw_dump)
@@ -100,8 +98,10 @@ static struct error *print(const struct inventory *inventory, struct list_settin
 	else
 		list_as_text(&out, inventory, &settings->style);
 	TRY(text_status(&out));
-	if (path)
-		return file_write(file, out.chars, out.length, path);
+	if (path) {
+		TRY(file_write(file.fd, out.chars, out.length, file.name));
+		return destination_commit(&file);
+	}
 	return settings->json || settings->raw_dump ? text_flush(&out, STDOUT_FILENO)
 						    : pager_print(&out);
 }

@@ -6,6 +6,8 @@
 #include <limits.h>
 #include <time.h>
 
+#include "base/file.h"
+#include "base/file_place.h"
 #include "cli/terminal.h"
 
 static struct error *set_aggregation(struct display_settings *settings, enum aggregation_kind kind)
@@ -124,13 +126,17 @@ static struct error *open_file(struct display *display)
 {
 	const struct display_settings *settings = display->settings;
 	const time_t now = time(NULL);
+	AUTO_FILE_PLACE place = { 0 };
+	struct stat status;
 	char date[32];
 
-	display->fd = open(settings->path,
-			   O_WRONLY | O_CREAT | O_CLOEXEC | (settings->append ? O_APPEND : O_TRUNC),
-			   0666);
+	TRY(file_place_find(&place, settings->path));
+	display->fd = file_place_open(
+		&place, O_WRONLY | O_CREAT | (settings->append ? O_APPEND : 0), DEFFILEMODE);
 	if (display->fd < 0)
 		return error_from_errno(errno, "cannot create %s", settings->path);
+	display->holds_older_text = !settings->append && fstat(display->fd, &status) == 0 &&
+				    S_ISREG(status.st_mode) && status.st_size;
 	if (!settings->as_json)
 		text_printf(&display->out, "# started on %s\n", ctime_r(&now, date));
 	return NULL;
@@ -151,9 +157,15 @@ static struct error *open_descriptor(struct display *display)
 
 static struct error *flush(struct display *display)
 {
-	if (display->settings->quiet)
-		display->out.length = 0;
-	return text_flush(&display->out, display->fd);
+	const char *name = display->settings->path ?: "the output";
+	const size_t length = display->settings->quiet ? 0 : display->out.length;
+
+	TRY(text_status(&display->out));
+	if (display->holds_older_text && ftruncate(display->fd, 0) != 0)
+		return error_from_errno(errno, "cannot write %s", name);
+	display->holds_older_text = false;
+	display->out.length = 0;
+	return file_write(display->fd, display->out.chars, length, name);
 }
 
 struct error *display_open(struct display *display, const struct counts *counts)
@@ -171,9 +183,10 @@ struct error *display_open(struct display *display, const struct counts *counts)
 	}
 	if (settings->style.form == &stat_as_text)
 		display->locale = newlocale(LC_NUMERIC_MASK, "", NULL);
+	display->fd = -1;
 	display->is_open = true;
 	TRY(settings->path ? open_file(display) : open_descriptor(display));
-	return flush(display);
+	return display->holds_older_text ? NULL : flush(display);
 }
 
 void display_deinit(struct display *display)

@@ -34,6 +34,7 @@ struct display {
 	/* Null where a notice would end up among lines that a program reads. */
 	const struct notices *notices;
 	bool is_open;
+	bool holds_older_text; /* which stays in the file until there are counts to replace it */
 	int fd;
 	locale_t locale; /* null for C */
 

@@ -22,19 +22,29 @@ static struct error *resolve_event(struct trials *trials)
 	return event_arguments_resolve(&events, trials->pmus, &trials->requests);
 }
 
-static struct error *open_nameless_file(int *fd)
+static const char *temporary_folder(void)
 {
 	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : P_tmpdir;
+}
+
+static struct error *cannot_record(int code)
+{
+	return error_set_hint(error_from_errno(code, "cannot record into %s", temporary_folder()),
+			      "set TMPDIR to a folder that can be written, and has room");
+}
+
+static struct error *open_nameless_file(int *fd)
+{
 	AUTO_TEXT path = { 0 };
 
-	folder = folder && *folder ? folder : P_tmpdir;
-	text_printf(&path, "%s/brisk-XXXXXX", folder);
+	text_printf(&path, "%s/brisk-XXXXXX", temporary_folder());
 	text_string(&path);
 	TRY(text_status(&path));
 	*fd = mkostemp(path.chars, O_CLOEXEC);
 	if (*fd < 0 || unlink(path.chars) != 0)
-		return error_set_hint(error_from_errno(errno, "cannot record into %s", folder),
-				      "set TMPDIR to a folder that can be written");
+		return cannot_record(errno);
 	return NULL;
 }
 
@@ -98,7 +108,13 @@ struct error *trials_record(struct trials *trials, const char *command,
 	if (!trials->pmus)
 		TRY(resolve_event(trials));
 	TRY(open_nameless_file(&fd));
-	TRY(record(trials, command, notices, fd));
+
+	AUTO(error) *error = record(trials, command, notices, fd);
+
+	/* The recorder knows the file only by its descriptor. */
+	if (error && (error->code == ENOSPC || error->code == EDQUOT))
+		return cannot_record(error->code);
+	TRY(TAKE(error));
 	*result = take_fd(&fd);
 	return NULL;
 }

@@ -64,7 +64,7 @@ struct error *elf_file_open(const char *path, struct elf_file **file)
 	TRY(error_add_context(adopt(elf_begin(fd, ELF_C_READ_MMAP, NULL), file), "cannot use %s",
 			      path));
 	elf_cntl((*file)->elf, ELF_C_FDREAD);
-	(*file)->modified = status.st_mtime;
+	(*file)->status = status;
 	(*file)->path = TAKE(own_path);
 	return NULL;
 }
@@ -84,6 +84,18 @@ void elf_file_destroy(struct elf_file *file)
 	free(file->path);
 	free(file->own_image);
 	free(file);
+}
+
+bool elf_file_was_rewritten(const struct elf_file *file)
+{
+	struct stat now;
+
+	/* A file that has been replaced by another lives on as it was. */
+	if (!file || !file->path || stat(file->path, &now) != 0 ||
+	    now.st_dev != file->status.st_dev || now.st_ino != file->status.st_ino)
+		return false;
+	return now.st_size != file->status.st_size || now.st_mtime != file->status.st_mtime ||
+	       now.st_mtim.tv_nsec != file->status.st_mtim.tv_nsec;
 }
 
 const struct elf_section *elf_section_at(const struct elf_file *file, size_t index)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <gelf.h>
-#include <time.h>
+#include <sys/stat.h>
 
 #include "base/cursor.h"
 #include "base/vector.h"
@@ -21,7 +21,7 @@ struct elf_file {
 	Elf *elf;
 	GElf_Ehdr header;
 	struct build_id build_id;
-	time_t modified;
+	struct stat status;		     /* when it was opened */
 	VECTOR(struct elf_section) sections; /* by their index in the file */
 	char *path;			     /* null for an image in memory */
 	void *own_image;		     /* freed with the file */
@@ -33,6 +33,9 @@ FALLIBLE elf_file_open(const char *path, struct elf_file **file);
 FALLIBLE elf_file_from_image(const void *image, size_t size, struct elf_file **file);
 void elf_file_destroy(struct elf_file *file);
 DEFINE_AUTO(elf_file)
+
+/* Whether its bytes, which are mapped, have been written over or cut since. False for null. */
+bool elf_file_was_rewritten(const struct elf_file *file);
 
 /* These return null if there is no such section. */
 const struct elf_section *elf_section_at(const struct elf_file *file, size_t index);

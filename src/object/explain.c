@@ -26,6 +26,8 @@ static const struct wording wordings[OBSTACLE_KINDS] = {
 	[OBSTACLE_FILE_NEWER] = { NO_NAMES,
 				  "changed since the recording, which has no build id to check",
 				  "record again, or pass --symfs / if the code is the same" },
+	[OBSTACLE_FILE_REWRITTEN] = { DOUBT, "written over while it was being read",
+				      "run this again" },
 	[OBSTACLE_FILE_MISSING] = { NO_NAMES, "not found", COPIES },
 	[OBSTACLE_FILE_UNUSABLE] = { NO_NAMES, NULL, COPIES },
 	[OBSTACLE_OTHER_ARCH] = { NO_NAMES, "built for another architecture than the recorded one",
@@ -138,6 +140,15 @@ static void list_objects(struct text *line, const struct object *const *group, s
 		text_printf(line, " and %zu more", distinct - LISTED_OBJECTS);
 }
 
+static const char *cure_for(const struct object *object, const struct wording *wording)
+{
+	if (wording->cause)
+		return wording->cure;
+	return object->contents.obstacle.cause->hint
+		       ?: object_kind(object) == OBJECT_KERNEL ? KERNEL_FILES
+							       : wording->cure;
+}
+
 static void explain_group(const struct object *const *group, size_t count,
 			  const struct notices *notices)
 {
@@ -150,9 +161,19 @@ static void explain_group(const struct object *const *group, size_t count,
 	text_add_name(&line,
 		      wording->cause ? wording->cause : group[0]->contents.obstacle.cause->message,
 		      0);
-	notice(notices, "%s; %s", text_string(&line),
-	       !wording->cause && object_kind(group[0]) == OBJECT_KERNEL ? KERNEL_FILES
-									 : wording->cure);
+	notice(notices, "%s; %s", text_string(&line), cure_for(group[0], wording));
+}
+
+static void note_if_rewritten(struct object *object)
+{
+	struct object_contents *contents = &object->contents;
+
+	if (!object->is_loaded || !(elf_file_was_rewritten(contents->files.image) ||
+				    elf_file_was_rewritten(contents->files.debug) ||
+				    elf_file_was_rewritten(contents->files.dwarf)))
+		return;
+	obstacle_clear(&contents->obstacle);
+	obstacle_note(&contents->obstacle, OBSTACLE_FILE_REWRITTEN, NULL);
 }
 
 void objects_explain(const struct objects *objects, const struct notices *notices)
@@ -164,9 +185,11 @@ void objects_explain(const struct objects *objects, const struct notices *notice
 		notice(notices, "cannot tell whether names are missing: %s", error->message);
 		return;
 	}
-	vector_for_each(object, &objects->all)
+	vector_for_each(object, &objects->all) {
+		note_if_rewritten(*object);
 		if (obstacle_of(*object) != OBSTACLE_NONE)
 			struck.items[struck.count++] = *object;
+	}
 	vector_sort(&struck, compare_objects);
 	for (size_t first = 0, next = 0; first < struck.count; first = next) {
 		while (next < struck.count &&

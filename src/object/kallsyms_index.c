@@ -9,8 +9,10 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/file_place.h"
 #include "base/hash.h"
 #include "object/elf_identity.h"
+#include "object/process.h"
 
 #define FILE_PREFIX "kallsyms-"
 
@@ -60,29 +62,32 @@ static bool is_private(int fd, struct stat *status)
 }
 
 /* Under sudo the home may be another user's, where root should leave nothing. */
-static int open_own_folder(int parent, const char *name, bool create)
+static int open_own_folder(const char *top, const char *rest, bool create)
 {
+	AUTO_FILE_PLACE place = { 0 };
+	char path[PATH_MAX];
 	struct stat status;
 
-	if (create && fstat(parent, &status) == 0 && status.st_uid == geteuid())
-		mkdirat(parent, name, S_IRWXU);
-	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (snprintf(path, sizeof(path), "%s%s", top, rest) >= PATH_MAX ||
+	    !succeeded(file_place_find(&place, path)))
+		return -1;
+	if (create && fstat(place.folder, &status) == 0 && owner_is_trusted(status.st_uid))
+		mkdirat(place.folder, place.name, S_IRWXU);
+	return file_place_open(&place, O_RDONLY | O_DIRECTORY, 0);
 }
 
 static int open_cache_folder(bool create)
 {
 	const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
 	const bool is_named = cache && cache[0] == '/';
+	const char *top = is_named ? cache : home;
 
-	if (!is_named && !(home && home[0] == '/'))
+	if (!top || top[0] != '/')
 		return -1;
-	if (is_named && create)
-		mkdir(cache, S_IRWXU);
 
-	AUTO_CLOSE const int top = open(is_named ? cache : home, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	AUTO_CLOSE const int all = open_own_folder(top, is_named ? "." : ".cache", create);
+	AUTO_CLOSE const int all = open_own_folder(top, is_named ? "" : "/.cache", create);
 
-	return open_own_folder(all, "brisk", create);
+	return all < 0 ? -1 : open_own_folder(top, is_named ? "/brisk" : "/.cache/brisk", create);
 }
 
 static bool place_init(struct place *place, bool create)

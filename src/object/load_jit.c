@@ -57,17 +57,23 @@ static bool vet_older(struct object *object, time_t written)
 	return false;
 }
 
+static bool vet_owner(struct object *object, int fd, struct stat *status)
+{
+	if (fstat(fd, status) == 0 &&
+	    (object->objects->options.trusts_others || owner_is_trusted(status->st_uid)))
+		return true;
+	note(object, OBSTACLE_JIT_FOREIGN);
+	return false;
+}
+
 /* Only a pid ties the file to the recording, and anybody can write to /tmp. */
 static bool vet_original(struct object *object, int fd)
 {
 	const struct object_options *options = &object->objects->options;
 	struct stat status;
 
-	if (fstat(fd, &status) != 0 ||
-	    !(options->trusts_others || owner_is_trusted(status.st_uid))) {
-		note(object, OBSTACLE_JIT_FOREIGN);
+	if (!vet_owner(object, fd, &status))
 		return false;
-	}
 	if (options->symfs)
 		return true;
 	if (!is_after_recording(options, status.st_mtim))
@@ -114,11 +120,17 @@ struct error *open_jit_source(struct object *object, int *result)
 		note(object, OBSTACLE_JIT_FOREIGN);
 		return NULL;
 	}
-	if (kept->digest.size)
-		*result = store_open_file(object->objects->places.cache, &kept->digest,
-					  STORE_CONTENTS);
-	if (*result >= 0)
+
+	AUTO_CLOSE int copy = kept->digest.size ? store_open_file(object->objects->places.cache,
+								  &kept->digest, STORE_CONTENTS)
+						: -1;
+
+	/* Under sudo the cache may be another user's. */
+	if (copy >= 0) {
+		if (vet_owner(object, copy, &(struct stat){ 0 }))
+			*result = take_fd(&copy);
 		return NULL;
+	}
 
 	AUTO_CLOSE int fd = is_map ? open_in_running_owner(object) : -1;
 

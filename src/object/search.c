@@ -112,7 +112,8 @@ static enum obstacle_kind judge(const struct search *search, const struct elf_fi
 	if (!elf_runs_on(file, search->arch))
 		return OBSTACLE_OTHER_ARCH;
 	/* Copies that the user points to are often younger than the recording. */
-	if (search->modified_by && !*search->places->root && file->modified > search->modified_by)
+	if (search->modified_by && !*search->places->root &&
+	    file->status.st_mtime > search->modified_by)
 		return OBSTACLE_FILE_NEWER;
 	return OBSTACLE_NONE;
 }

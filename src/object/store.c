@@ -11,6 +11,7 @@
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "base/file_place.h"
 #include "object/elf_file.h"
 #include "object/store_paths.h"
 
@@ -30,7 +31,17 @@ struct error *store_init(struct store *store, const char *folder)
 	if (!store->folder)
 		return folder ? &error_no_memory
 			      : error_create("neither HOME nor " STORE_VARIABLE " is set");
-	store->fd = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	/* "cache/" has to be made as "cache". */
+	for (size_t end = strlen(store->folder); end > 1 && store->folder[end - 1] == '/';)
+		store->folder[--end] = '\0';
+
+	AUTO_FILE_PLACE place = { 0 };
+	AUTO(error) *error = file_place_find(&place, store->folder);
+
+	if (error)
+		return error->code == ENOENT ? NULL : TAKE(error);
+	store->fd = file_place_open(&place, O_RDONLY | O_DIRECTORY, 0);
 	if (store->fd < 0 && errno != ENOENT)
 		return error_from_errno(errno, "cannot open %s", store->folder);
 	return NULL;

@@ -12,9 +12,11 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "base/file_place.h"
 #include "base/threads.h"
 #include "object/elf_identity.h"
 #include "object/kallsyms.h"
+#include "object/process.h"
 #include "object/store_paths.h"
 
 enum {
@@ -46,16 +48,15 @@ static FALLIBLE not_ours(const char *folder)
 static FALLIBLE make_folder(struct store *store)
 {
 	AUTO_FREE char *copy = strdup(store->folder);
+	AUTO_FILE_PLACE place = { 0 };
 	struct stat status;
 
 	TRY(allocated(copy));
-
-	const char *parent = dirname(copy);
-
-	if (stat(parent, &status) == 0 && status.st_uid != 0 && status.st_uid != geteuid())
-		return not_ours(parent);
-	if (mkdir(store->folder, S_IRWXU) == 0 || errno == EEXIST)
-		store->fd = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	TRY(file_place_find(&place, store->folder));
+	if (fstat(place.folder, &status) == 0 && !owner_is_trusted(status.st_uid))
+		return not_ours(dirname(copy));
+	if (mkdirat(place.folder, place.name, S_IRWXU) == 0 || errno == EEXIST)
+		store->fd = file_place_open(&place, O_RDONLY | O_DIRECTORY, 0);
 	return store->fd < 0 ? error_from_errno(errno, "cannot make %s", store->folder) : NULL;
 }
 

@@ -175,7 +175,7 @@ struct error *read_file_header(struct recording *recording)
 	const struct file file = { recording, stream, stream->end };
 	struct cursor header;
 
-	TRY(load(&file, (struct section){ 0, PERFDATA_FILE_HEADER_SIZE }, &header));
+	TRY(load(&file, (struct section){ 0, MIN(file.size, PERFDATA_FILE_HEADER_SIZE) }, &header));
 	cursor_u64(&header);
 
 	const uint64_t header_size = cursor_u64(&header), entry_size = cursor_u64(&header);

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "object/process.h"
 #include "records/features_decode.h"
 
 struct error *adopt_feature(struct recording *recording, enum feature feature, struct cursor bytes,
@@ -47,10 +48,11 @@ static struct error *add_stream(struct recording *recording, const char *path, i
 	if (!recording->streams.count) {
 		recording->modified = status.st_mtime;
 		recording->modified_ns = status.st_mtim.tv_nsec;
-		recording->owner = status.st_uid;
 	} else if (!is_file) {
 		return error_create("%s is not a regular file", path);
 	}
+	if (!owner_is_trusted(status.st_uid) || !recording->streams.count)
+		recording->owner = status.st_uid;
 	if (is_file)
 		recording->source.bytes_total += (uint64_t)status.st_size;
 	TRY(vector_reserve(&recording->streams, 1));

@@ -22,7 +22,7 @@ struct recording {
 	struct section data;	  /* as the file's header has it */
 	time_t modified;
 	long modified_ns; /* past that second */
-	uid_t owner;
+	uid_t owner;	  /* of a directory: a stranger, if any of its files is one's */
 
 	/* The rest is the reader's own. */
 	const struct notices *notices;

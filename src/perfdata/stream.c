@@ -33,6 +33,8 @@ struct error *stream_fill(struct stream *stream, size_t size)
 					    ? pread(stream->fd, room, wanted, (off_t)position)
 					    : read(stream->fd, room, wanted);
 
+		if (got == 0 && stream->is_seekable)
+			return error_create("%s shrank while it was being read", stream->path);
 		if (got == 0)
 			stream->end = position;
 		else if (got > 0)

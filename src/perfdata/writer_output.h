@@ -5,18 +5,22 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/file_place.h"
 
 /* Zeroed means that there is none. */
 struct output {
 	const char *name; /* for messages */
 	int fd;
-	bool is_stream;	  /* a pipe or a device, which gets perf's pipe format */
-	bool is_new;	  /* the file was made for this recording */
-	char *old_path;	  /* where an earlier file was moved, or null */
+	struct file_place place; /* the two paths below count from its folder */
+	bool is_stream;		 /* a pipe or a device, which gets perf's pipe format */
+	bool is_new;		 /* the file was made for this recording */
+	char *old_path;		 /* where an earlier file was moved, or null */
 	char *older_path; /* where what had that name waits until the recording has begun, or null
 			   */
 };
+
+/* Gives that hint, unless the error has a better one. Lets null through. */
+FALLIBLE ask_for_another_output(struct error *error);
 
 /* Whether the path stands for standard output. */
 bool output_is_stdout(const char *path);

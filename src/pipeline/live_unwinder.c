@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include "base/threads.h"
-#include "base/truncation.h"
 #include "pipeline/backlog.h"
 #include "pipeline/lender.h"
 #include "pipeline/pipeline.h"
@@ -147,7 +146,6 @@ static struct error *start(void *context, const struct events *captured,
 	TRY(backlog_init(&unwinder->backlog, captured, &unwinder->host, BACKLOG_LIMIT));
 	TRY(objects_create(&options, &unwinder->objects));
 	TRY(machine_init(&unwinder->machine, unwinder->objects, &unwinder->host));
-	survive_truncated_files();
 
 	const int code = pthread_create(&unwinder->thread, NULL, run, unwinder);
 

@@ -4,7 +4,6 @@
 #include <signal.h>
 
 #include "base/threads.h"
-#include "base/truncation.h"
 #include "capture/host.h"
 #include "pipeline/feed.h"
 #include "profile/live.h"
@@ -66,7 +65,6 @@ static struct error *start_analysis(struct watch *watch)
 	options.names.arch = watch->features.arch;
 	options.names.lend = lender_lend;
 	options.names.lender = &watch->lender;
-	survive_truncated_files();
 	return live_init(&watch->live, &options);
 }
 

@@ -120,7 +120,7 @@ class List(TestCase):
                             != ("MetricName" in entry) for entry in entries))
         self.assertIn(("mem-loads", "Kernel PMU event"),
                       [(entry.get("EventName"), entry.get("EventType")) for entry in entries])
-        self.assertRefused(["list", "-o", "absent/out"], "cannot create absent/out")
+        self.assertRefused(["list", "-o", "absent/out"], "cannot write absent/out")
 
     def test_perfs_own_test(self):
         script = outside("BRISK_TEST_PERF_SHELL_TESTS") / "list.sh"

@@ -337,7 +337,7 @@ class Flags(recorder.TestCase):
                 (["-e", "cpu-clock/overwrite/"], "overwrite"), (["-e", "cs", "-b"], "branch"),
                 (["--user-regs=?"], "available registers"), (["--synth=x"], "task"),
                 (["-G", "x"], "-a"), (["-a", "-G", "no/such"], "cgroup"),
-                (["-o", "missing/x"], "cannot create"), (["-o", "."], "in the way"),
+                (["-o", "missing/x"], "cannot write"), (["-o", "."], "in the way"),
                 (["--kcore"], "brisk lacks")):
             with self.subTest(flags=flags):
                 self.assertRefused(["record", *flags, "touch", "ran"], message)

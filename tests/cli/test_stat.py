@@ -311,7 +311,7 @@ class Workloads(TestCase):
                 ("-M insn_per_cycel", "did you mean 'insn_per_cycle'"),
                 ("-x, -j", "choose one"), ("-x, -B", "-B is for text"),
                 ("-o out --log-fd 1", "choose one"), ("--log-fd 99", "descriptor 99"),
-                ("-o no/folder", "cannot create no/folder"),
+                ("-o no/folder", "cannot write no/folder"),
                 ("--table", "-r"), ("--interval-count 2", "needs -I"), ("-n -e cs", "--null"),
                 ("-I soon", "-I"), ("-D 5-1", "must increase"),
                 ("--all-user --all-kernel", "nothing to count"),

@@ -1,0 +1,164 @@
+"""Full disks, closed pipes, files that shrink and tight limits, across the commands.
+
+test_record_safety.py has what is special to recordings.
+"""
+
+import fcntl
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from cli.test_formats import small
+from support.harness import BRISK, TestCase, brisk, run, scenarios, tool
+from support.perfdata import CONTEXT_KERNEL, Event, Recording
+from support.recorder import NOBODY, private_mounts
+
+WRITERS = (("flame", "-o"), ("export", "--format", "jsonl", "-o"), ("list", "sw", "-o"))
+PRINTERS = (("report",), ("report", "-D"), ("script",), ("evlist",), ("list", "sw"),
+            ("diff", "perf.data", "perf.data"), ("export", "--format", "pprof"), ("version",))
+
+
+def limited(limit, *arguments, **options):
+    return run(tool("prlimit"), limit, BRISK, *arguments, **options)
+
+
+class Room(TestCase):
+    def setUp(self):
+        super().setUp()
+        small().write()
+
+    def on_full_disk(self, *arguments):
+        """Returns the messages, and the files that are left beside their contents."""
+        os.makedirs("full", exist_ok=True)
+        done = run(*private_mounts("mount -t tmpfs -o size=4k none full; echo earlier >full/out"),
+                   "sh", "-c",
+                   '! TMPDIR=full "$@" >/dev/null && find full -type f -print -exec cat {} +',
+                   "sh", BRISK, *arguments)
+        return done.stderr, done.stdout.split()
+
+    def test_a_full_disk_is_named_and_the_earlier_file_stays(self):
+        cases = [((*writer, "full/out"), "cannot write .*") for writer in WRITERS] + [
+            (("record", "-o", "full/out", "true"), "cannot write full/out"),
+            (("stat", "record", "-e", "cs", "-o", "full/out", "true"), "cannot write full/out"),
+            (("--buildid-dir", "full/cache", "buildid-cache", "-a", scenarios()), "full/cache"),
+            (("compare", "true", "true"), "cannot record into full")]
+        for arguments, message in cases:
+            with self.subTest(arguments):
+                messages, left = self.on_full_disk(*arguments)
+                self.assertRegex(messages, f"{message}: No space left on device\n.*room")
+                self.assertEqual(left, ["full/out", "earlier"])
+
+    def test_a_limit_on_the_size_of_files_is_no_crash(self):
+        Path("out").write_text("earlier")
+        for writer in WRITERS:
+            self.assertIn("ulimit -f", limited("--fsize=20", *writer, "out", status=1).stderr)
+            self.assertEqual(sorted(os.listdir()), ["out", "perf.data"])
+            self.assertEqual(Path("out").read_text(), "earlier")
+
+    def test_counts_replace_earlier_ones_only_when_there_are_some(self):
+        Path("out").write_text("earlier" * 1000)
+        brisk("stat", "-e", "cs", "-o", "out", "./absent", status=None)
+        self.assertEqual(Path("out").read_text(), "earlier" * 1000)
+        brisk("stat", "-e", "cs", "-o", "out", "true")
+        self.assertRegex(Path("out").read_text(), r"(?s)\A# started on .* cs .*sys\n*\Z")
+
+    def test_standard_output_that_is_full_is_an_error_and_one_that_is_closed_a_quiet_end(self):
+        reader, closed = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, closed)
+        with open("/dev/full", "w") as full:
+            for printer in PRINTERS:
+                self.assertRefused(printer, "No space left on device", stdout=full)
+                done = brisk(*printer, stdout=closed, status=-signal.SIGPIPE)
+                self.assertNotIn("cannot write", done.stderr)
+
+
+class Limits(TestCase):
+    def test_too_few_descriptors_are_named_as_the_cause(self):
+        recording = Recording()
+        recording.mmap(1, 0, 1 << 20, str(scenarios()))
+        recording.sample(1, 1, 0x1100)
+        recording.write()
+        done = limited("--nofile=4", "report", status=None)
+        self.assertIn("Too many open files; raise 'ulimit -n'", done.stderr)
+        for command in (("record", "-o", "new.data"), ("stat", "-e", "cs,faults,task-clock")):
+            for limit in (4, 6):
+                done = limited(f"--nofile={limit}", *command, "touch", "ran", status=1)
+                self.assertRegex(done.stderr, "ulimit -H?n")
+        self.assertEqual(os.listdir(), ["perf.data"])
+
+    def test_too_little_locked_memory_is_named_and_costs_no_file(self):
+        os.chown(".", NOBODY, NOBODY)
+        Path("perf.data").write_text("earlier")
+        done = run(tool("prlimit"), "--memlock=0", shutil.copy(BRISK, "."), "record", "-m", "512M",
+                   "true", user=NOBODY, status=1)
+        self.assertRegex(done.stderr, "exceed what .* lock")
+        self.assertEqual(Path("perf.data").read_text(), "earlier")
+
+    def test_the_deepest_stacks_go_through_every_view(self):
+        """Each record is nearly full, and the stacks part at many depths."""
+        recording = Recording(Event(fields="ip tid time period callchain"))
+        a, b, leaf = (start + 8 for start in recording.kernel(["a", "b", "leaf"]).values())
+        for turns in range(400, 4001, 400):
+            recording.sample(1, turns, leaf, chain=(CONTEXT_KERNEL, leaf, *(a, b) * turns))
+        recording.write()
+
+        def output(*arguments):
+            return brisk(*arguments, "--kallsyms", "kallsyms").stdout
+
+        self.assertIn(f";{'b;a;' * 4000}leaf 1\n",
+                      output("export", "--format", "folded").replace("_[k]", ""))
+        self.assertEqual(output("script", "-F", "ip,sym").count(" b\n"), 22000)
+        for order in ("caller", "callee"):
+            self.assertGreater(output("report", "--no-children", "-g", f"graph,0,{order}")
+                               .count("b\n"), 3990)
+        for view in (("flame", "-o", "-"), ("flame", "-o", "out.svg"), ("report", "-H"),
+                     ("export", "--format", "pprof", "-o", "out"), ("export", "--format", "jsonl"),
+                     ("compare", "--old", "perf.data", "--new", "perf.data")):
+            output(*view)
+
+
+class Shrinking(TestCase):
+    def held_up(self, recording, change):
+        """Runs `script` into a small pipe, and makes the change while it waits for room there."""
+        reader, writer = os.pipe()
+        fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
+        with subprocess.Popen([BRISK, "script", "--jobs", "1", "-F", "ip,sym", "-i", recording],
+                              stdout=writer, stderr=subprocess.PIPE, text=True) as script:
+            os.close(writer)
+            with open(reader) as output:
+                first = output.readline()
+                change()
+                lines = [first, *output]
+            return lines, script.stderr.read(), script.wait()
+
+    def long_recording(self, first, last):
+        recording = Recording()
+        recording.mmap(1, 0, 1 << 24, str(self.folder / "program"))
+        for round in range(40):
+            recording.sample(1, 1 + round, first if round < 39 else last)
+            recording.records += recording.records[-1:] * 2499
+            recording.round()
+        return recording
+
+    def test_a_recording_that_shrinks_between_two_records_is_not_taken_for_whole(self):
+        recording = self.long_recording(1, 1)
+        for write in (recording.write, recording.write_pipe):
+            cut = Path(write()).read_bytes().index(recording.records[-2])
+            lines, messages, status = self.held_up("perf.data",
+                                                   lambda: os.truncate("perf.data", cut))
+            self.assertEqual((len(lines), status), (39 * 2500, 1))
+            self.assertIn("perf.data shrank while it was being read", messages)
+
+    def test_a_program_that_shrinks_while_it_is_mapped_is_named(self):
+        shutil.copy(scenarios(), "program")
+        os.utime("program", (0, time.time() - 10))
+        symbols = run("nm", "--defined-only", "program").stdout.splitlines()
+        starts = {name: int(start, 16) for start, _, name in map(str.split, symbols)}
+        recording = self.long_recording(starts["main"], starts["_start"]).write()
+        lines, messages, status = self.held_up(recording, lambda: os.truncate("program", 0))
+        self.assertEqual((lines[0].split()[1], len(lines), status), ("main", 40 * 2500, 0))
+        self.assertIn("program: written over while it was being read", messages)
