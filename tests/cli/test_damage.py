@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 from cli.test_formats import small
-from support.harness import SANITIZED, TestCase, brisk
+from fuzz import damaged_copies
+from support.harness import SANITIZED, TestCase, brisk, corpus
 from support.perfdata import Event, Recording
 
 
@@ -119,7 +120,7 @@ class Damage(TestCase):
                      for write in (small().write, small(order=">").write_pipe, compressed.write)]
         commands = (("report", "--header", "-I"), ("script", "--show-mmap-events"),
                     ("report", "-D"))
-        for round in range(120 if SANITIZED else 300):
+        for round in range(60 if SANITIZED else 150):
             data = bytearray(rng.choice(originals))
             for _ in range(rng.randint(1, 4)):
                 at = rng.randrange(rng.choice((400, len(data))))
@@ -130,3 +131,9 @@ class Damage(TestCase):
             self.assertIn(done.returncode, (0, 1), f"round {round}: {done.stderr}")
             if done.returncode:
                 self.assertRegex(done.stderr, "brisk: .*perf.data")
+
+    def test_so_do_damaged_copies_of_other_machines_recordings(self):
+        paths = damaged_copies.small_recordings(corpus())
+        self.assertGreater(len(paths), 30)
+        for what, done in damaged_copies.outcomes(paths, 2, random.Random(3)):
+            self.assertTrue(damaged_copies.is_sound(done), f"{what}: {done.stderr}")
