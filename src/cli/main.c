@@ -18,25 +18,30 @@ static const struct command *const commands[] = {
 	&version_command,
 };
 
-/* A name in both lists is a command of ours. */
-static const char *const perf_commands[] = {
-	"annotate", "archive", "bench", "buildid-cache", "c2c",	   "check",  "config",
-	"daemon",   "data",    "diff",	"ftrace",	 "inject", "iostat", "kallsyms",
-	"kmem",	    "kvm",     "kwork", "list",		 "lock",   "mem",    "probe",
-	"sched",    "stat",    "test",	"timechart",	 "top",	   "trace",
+/* What else perf takes in place of a command. */
+static const char *const lacking_words[] = {
+	"bench",	 "check",	"config",      "daemon",      "data",
+	"ftrace",	 "inject",	"iostat",      "kallsyms",    "kmem",
+	"kvm",		 "kwork",	"lock",	       "probe",	      "sched",
+	"test",		 "timechart",	"trace",       "--debug",     "--debug-file",
+	"--debugfs-dir", "--exec-path", "--html-path", "--list-cmds", "--list-opts",
 };
 
 static struct error *print_overview(int fd)
 {
 	AUTO_TEXT out = { 0 };
 
-	text_add(&out,
-		 "Usage: brisk [--no-pager | --paginate] [--buildid-dir DIR] COMMAND [OPTIONS]\n\n"
-		 "A profiler for Linux that takes perf's commands, flags and files.\n\n"
-		 "Commands:\n");
+	text_add(&out, "Usage: brisk [OPTIONS] COMMAND [ARGUMENT...]\n\n"
+		       "A profiler for Linux that takes perf's commands, flags and files.\n\n"
+		       "Commands:\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		text_printf(&out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
-	text_add(&out, "\nExamples:\n"
+	text_add(&out, "\nOptions:\n"
+		       "      --no-pager              print straight to the terminal\n"
+		       "  -p, --paginate              show text in the pager, and not the browser\n"
+		       "      --buildid-dir DIR       keep the build-id cache in this folder\n"
+		       "  -v, --version               the same as 'brisk version'\n"
+		       "\nExamples:\n"
 		       "  brisk record -g -- ./program\n"
 		       "  brisk report\n"
 		       "  brisk record --help\n");
@@ -54,16 +59,19 @@ static const struct command *find_command(const char *name)
 static struct error *no_such_command(const char *name)
 {
 	struct suggestion suggestion = { .typed = slice_of(name) };
+	const struct slice word = { name, strcspn(name, "=") };
+	const bool is_option = name[0] == '-';
 	bool is_perfs = false;
 
-	for (size_t i = 0; i < COUNT_OF(perf_commands); i++)
-		is_perfs |= strcmp(perf_commands[i], name) == 0;
+	for (size_t i = 0; i < COUNT_OF(lacking_words); i++)
+		is_perfs |= slice_equals(word, lacking_words[i]);
 	for (size_t i = 0; !is_perfs && i < COUNT_OF(commands); i++)
 		suggestion_consider(&suggestion, commands[i]->name);
 
 	struct error *error =
-		is_perfs ? error_create("'%s' is a command of perf's that brisk lacks", name)
-			 : error_create("unknown command '%s'", name);
+		is_perfs ? error_create("'%s' is %s of perf's that brisk lacks", name,
+					is_option ? "an option" : "a command")
+			 : error_create("unknown %s '%s'", is_option ? "option" : "command", name);
 
 	return suggestion_attach(&suggestion, "",
 				 error_set_hint(error, "'brisk --help' lists the commands"));

@@ -142,7 +142,7 @@ class Manual(harness.TestCase):
 class Completions(harness.TestCase):
     """A line, with what must be among its completions and what must not."""
 
-    CASES = [("brisk rec", "record", "report"), ("brisk mem rep", "report", "record"),
+    CASES = [("brisk rec", "record", "report"), ("brisk --no-pager mem rep", "report", "record"),
              ("brisk record --call-g", "--call-graph", "--count"),
              ("brisk report --no-ch", "--no-children", "--no-inline"),
              ("brisk mem -t load record --ldl", "--ldlat", "--pid"),
