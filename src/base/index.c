@@ -17,7 +17,7 @@ static struct error *grow(struct index *index)
 	const size_t size = old_size ? old_size * 2 : 16;
 	struct index grown = { .mask = (uint32_t)(size - 1), .count = index->count };
 
-	/* Fresh pages from calloc() would fault twice: when they are read, and when they are set. */
+	/* Fresh pages from calloc() would fault twice: once read, and once written. */
 	TRY(allocated(grown.slots = reallocarray(NULL, size, sizeof(*grown.slots))));
 	explicit_bzero(grown.slots, size * sizeof(*grown.slots));
 	for (size_t i = 0; i < old_size; i++)
