@@ -41,3 +41,7 @@ foreach(path ${command_tests})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77
     ENVIRONMENT "BRISK=${BRISK_UNDER_TEST};BRISK_SANITIZE=${BRISK_SANITIZE}")
 endforeach()
+
+if(BRISK_SANITIZE MATCHES address)
+  add_subdirectory(fuzz)
+endif()

@@ -2,12 +2,9 @@
  * Any bytes as an SPE buffer, and as SPE metadata. Beyond not crashing, the decoder has to find
  * the same operations wherever the buffer is cut, and its quick path has to agree with the other.
  */
-#include <assert.h>
-
+#include "fuzz/fuzz.h"
 #include "spe/packet_text.h"
 #include "spe/synthesis.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static void dump_packets(const uint8_t *bytes, size_t size, const struct spe_model *model)
 {
@@ -69,14 +66,15 @@ static void read_metadata(const uint8_t *bytes, size_t size)
 	CLEANUP(spe_metadata_deinit) struct spe_metadata metadata = { 0 };
 	const struct record record = { bytes, RECORD_AUXTRACE_INFO, 0,
 				       (uint16_t)MIN(size, RECORD_MAX_SIZE), bytes[0] & 1 };
-	AUTO(error) *error = spe_metadata_decode(&record, &metadata);
+
 	AUTO_TEXT out = { 0 };
 
+	succeeds(spe_metadata_decode(&record, &metadata));
 	spe_dump_metadata(&out, &metadata);
 	spe_model_of(&metadata, bytes[1], NULL);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+static void fuzz(const uint8_t *bytes, size_t size)
 {
 	static const char *const cpus[] = { "413fd0c1", "c00fac40", "480fd060", NULL };
 	const struct spe_model model =
@@ -90,5 +88,4 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	assert(whole.length == pieces.length && !memcmp(whole.chars, pieces.chars, whole.length));
 	if (size >= RECORD_HEADER_SIZE)
 		read_metadata(bytes, size);
-	return 0;
 }

@@ -1,0 +1,96 @@
+/*
+ * Any bytes as a perf.data file or pipe, through a whole command. The last byte is not part of the
+ * recording, and picks the command. Programs are looked for in an empty --symfs, so an input cannot
+ * have this machine's files read; the kernel's names come from the file that seeds.py writes.
+ */
+#include "cli/command.h"
+#include "fuzz/fuzz.h"
+
+#define NAMES " --symfs symfs --kallsyms kallsyms --jobs 1"
+#define INPUT " -i @" NAMES
+
+enum {
+	MOST_WORDS = 24,
+};
+
+/* The first word is the command's name, and "@" stands for the recording. */
+static const struct {
+	const struct command *command;
+	const char *line;
+} uses[] = {
+	{ &report_command, "report --stdio --header -I" INPUT },
+	{ &report_command, "report --stdio --no-branch-stack --group -g fractal,0,callee" INPUT },
+	{ &report_command, "report --stdio --no-branch-stack -H -s pid,time,srcline,symoff" INPUT },
+	{ &report_command, "report --stdio --wall -g folded -s state,sym" INPUT },
+	{ &report_command, "report --stdio --branch-history" INPUT },
+	{ &report_command, "report --stdio --total-cycles" INPUT },
+	{ &report_command, "report --stdio --stitch-lbr" INPUT },
+	{ &report_command, "report -D" INPUT },
+	{ &script_command, "script --show-task-events --show-mmap-events --show-switch-events "
+			   "--show-lost-events --show-namespace-events --show-bpf-events "
+			   "--show-cgroup-events" INPUT },
+	{ &script_command, "script --time 10%-90% -F +misc,+flags,+symoff,+dsoff,+srcline" INPUT },
+	{ &script_command, "script -F ip,brstack,brstacksym,brstackoff" INPUT },
+	{ &script_command, "script -F ip,sym,addr,data_src,weight,phys_addr,data_page_size" INPUT },
+	{ &script_command, "script -F ip,uregs,iregs" INPUT },
+	{ &script_command, "script -F ip,tod" INPUT },
+	{ &branches_command, "branches" INPUT },
+	{ &mem_command, "mem report --stdio" INPUT },
+	{ &mem_command, "mem report -D" INPUT },
+	{ &c2c_command, "c2c report --stdio --show-all -N" INPUT },
+	{ &spe_command, "spe" INPUT },
+	{ &spe_command, "spe --records --time 0%-50%" INPUT },
+	{ &annotate_command, "annotate --stdio" INPUT },
+	{ &flame_command, "flame -o -" INPUT },
+	{ &export_command, "export --format folded" INPUT },
+	{ &export_command, "export --format pprof" INPUT },
+	{ &export_command, "export --format jsonl" INPUT },
+	{ &diff_command, "diff" NAMES " @ @" },
+	{ &diff_command, "diff --stream" NAMES " @ @" },
+	{ &compare_command, "compare --old @ --new @" NAMES },
+	{ &evlist_command, "evlist -v -i @" },
+	{ &evlist_command, "evlist --trace-fields -i @" },
+	{ &stat_command, "stat report --log-fd 1 -i @" },
+	{ &stat_command, "stat report --log-fd 1 --per-core -j -i @" },
+};
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+
+/* The sanitizers and libFuzzer have their own ways to standard error. */
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	(void)argc;
+	(void)argv;
+	assert(access("symfs", R_OK) == 0 && access("kallsyms", R_OK) == 0);
+	assert(freopen("/dev/null", "w", stdout));
+	stderr = stdout;
+	return 0;
+}
+
+/* What libtraceevent had allocated when it gave up on a format is lost. */
+const char *__lsan_default_suppressions(void); /* NOLINT */
+const char *__lsan_default_suppressions(void)  /* NOLINT */
+{
+	return "leak:libtraceevent";
+}
+
+static void fuzz(const uint8_t *bytes, size_t size)
+{
+	if (!size)
+		return;
+
+	const size_t choice = bytes[size - 1] % COUNT_OF(uses);
+	const struct memory_file *file = file_holding(bytes, size - 1);
+	AUTO_FREE char *line = strdup(uses[choice].line);
+	char *words[MOST_WORDS] = { 0 };
+	struct invocation call = { uses[choice].command, .argv = words, .command_line = words };
+
+	for (char *rest = line, *word; (word = strsep(&rest, " "));)
+		words[call.argc++] = strcmp(word, "@") == 0 ? (char *)file->path : word;
+
+	struct error *error = call.command->run(&call);
+
+	/* A command line that has gone out of date would test nothing. */
+	assert(!error || !error->hint || !strstr(error->hint, "--help"));
+	succeeds(error);
+}
