@@ -70,37 +70,51 @@ static struct error *mark_listed_events(const struct events *events, const char 
 }
 
 /* The upper half of a generic hardware event's config is the type of its PMU. */
+static bool names_its_cores(const struct attr *attr)
+{
+	return (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) &&
+	       attr->config >> 32;
+}
+
 static bool is_on_other_cores(const struct attr *a, const struct attr *b)
 {
-	return (a->type == PERF_TYPE_HARDWARE || a->type == PERF_TYPE_HW_CACHE) &&
-	       a->type == b->type && (uint32_t)a->config == (uint32_t)b->config &&
-	       a->config >> 32 && b->config >> 32 && a->config != b->config &&
+	return names_its_cores(a) && names_its_cores(b) && a->type == b->type &&
+	       (uint32_t)a->config == (uint32_t)b->config && a->config != b->config &&
 	       a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel;
 }
 
-static bool can_join(const struct measures *measures, const struct events *events,
-		     const struct event *event, uint32_t measure)
+/* The first measure whose events are all this one on other cores, or else their count. */
+static struct error *find_measure(const struct measures *measures, const struct events *events,
+				  const struct event *event, uint32_t *measure)
 {
+	*measure = (uint32_t)measures->count;
+	if (!names_its_cores(&event->attr))
+		return NULL;
+
+	AUTO_FREE bool *is_barred = calloc(measures->count + 1, sizeof(*is_barred));
+
+	TRY(allocated(is_barred));
 	for (uint32_t other = 0; other < event->index; other++)
-		if (measures->of_event[other] == measure &&
+		if (measures->of_event[other] != NO_MEASURE &&
 		    !is_on_other_cores(&events->items[other]->attr, &event->attr))
-			return false;
-	return true;
+			is_barred[measures->of_event[other]] = true;
+	for (*measure = 0; is_barred[*measure];)
+		++*measure;
+	return NULL;
 }
 
 static struct error *add_event(struct measures *measures, const struct events *events,
 			       const struct event *event)
 {
 	const bool is_clock = attr_is_clock(&event->attr);
-	uint32_t *measure = &measures->of_event[event->index];
+	uint32_t measure;
 
-	for (*measure = 0; *measure < measures->count; ++*measure) {
-		if (!can_join(measures, events, event, *measure))
-			continue;
-
+	TRY(find_measure(measures, events, event, &measure));
+	measures->of_event[event->index] = measure;
+	if (measure < measures->count) {
 		const struct slice name = plain_name(event);
 
-		return allocated(measures->items[*measure].name =
+		return allocated(measures->items[measure].name =
 					 arena_string(&measures->arena, name.chars, name.length));
 	}
 	return vector_push(measures,
