@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -11,6 +12,30 @@
 enum {
 	NAME_IN_DRAFT = NAME_MAX - sizeof(".2147483647.part"),
 };
+
+/* A command has one draft at a time, and a signal handler has no other way to it. */
+static const struct destination *_Atomic unfinished;
+
+static void discard_and_end(int number)
+{
+	const struct destination *destination = unfinished;
+
+	if (destination)
+		unlinkat(destination->place.folder, destination->draft_path, 0);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void discard_when_ended(const struct destination *destination)
+{
+	static const int endings[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
+	struct sigaction before;
+
+	unfinished = destination;
+	for (size_t i = 0; i < COUNT_OF(endings); i++)
+		if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+			signal(endings[i], discard_and_end);
+}
 
 static struct error *adopt(struct destination *destination, int fd)
 {
@@ -43,6 +68,7 @@ static struct error *open_draft(struct destination *destination, mode_t mode)
 	TRY(adopt(destination, openat(place->folder, draft_path,
 				      O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, mode)));
 	destination->draft_path = TAKE(owned);
+	discard_when_ended(destination);
 	return NULL;
 }
 
@@ -77,6 +103,7 @@ struct error *destination_commit(struct destination *destination)
 	    (destination->draft_path &&
 	     renameat(place->folder, destination->draft_path, place->folder, place->name) != 0))
 		return error_from_errno(errno, "cannot write %s", destination->name);
+	unfinished = NULL;
 	free(TAKE(destination->draft_path));
 	return NULL;
 }
@@ -87,6 +114,7 @@ void destination_deinit(struct destination *destination)
 		close_indirect(&destination->fd);
 	if (destination->draft_path)
 		unlinkat(destination->place.folder, destination->draft_path, 0);
+	unfinished = NULL;
 	file_place_deinit(&destination->place);
 	free(destination->draft_path);
 	*destination = (struct destination){ 0 };

@@ -58,6 +58,18 @@ class Room(TestCase):
             self.assertEqual(sorted(os.listdir()), ["out", "perf.data"])
             self.assertEqual(Path("out").read_text(), "earlier")
 
+    def test_an_interruption_leaves_the_earlier_file_and_no_draft(self):
+        Path("out").write_text("earlier")
+        os.mkfifo("fifo")
+        command = [BRISK, "export", "--format", "folded", "-o", "out", "fifo"]
+        with subprocess.Popen(command) as export:
+            with open("fifo", "w"):
+                self.assertIn(f"out.{export.pid}.part", os.listdir())
+                export.terminate()
+                self.assertEqual(export.wait(), -signal.SIGTERM)
+        self.assertEqual(sorted(os.listdir()), ["fifo", "out", "perf.data"])
+        self.assertEqual(Path("out").read_text(), "earlier")
+
     def test_counts_replace_earlier_ones_only_when_there_are_some(self):
         Path("out").write_text("earlier" * 1000)
         brisk("stat", "-e", "cs", "-o", "out", "./absent", status=None)
@@ -97,6 +109,13 @@ class Limits(TestCase):
                    "true", user=NOBODY, status=1)
         self.assertRegex(done.stderr, "exceed what .* lock")
         self.assertEqual(Path("perf.data").read_text(), "earlier")
+
+    def test_as_many_events_as_a_kernel_has_tracepoints_go_through_the_exports(self):
+        recording = Recording(*(Event(f"e{n}", "identifier ip tid", id=n + 1) for n in range(3000)))
+        for n in range(3000):
+            recording.sample(1, 0, 0x1000, event=n)
+        done = limited("--cpu=10", "export", "--format", "jsonl", recording.write())
+        self.assertIn('"e2999"', done.stdout)
 
     def test_the_deepest_stacks_go_through_every_view(self):
         """Each record is nearly full, and the stacks part at many depths."""
