@@ -217,7 +217,8 @@ def events():
         b"cpu_atom/mem-loads,ldlat=30,branch_type=any,no-inherit,freq=9,stack-size=64/ppp",
         b"uncore_imc/reads/,imc_*/asks,event=1/,reads,software/config=1,@sink/",
         b"sched:sched_*,sched:sched_switch/max-stack=3,nr=2/k,mem:0x1000/8:rw/name=w/u",
-        b"all", b"ipc=instructions / cycles,d_ratio(page\\-faults, duration_time) * 1e3",
+        b"topdown-retiring", b"all",
+        b"ipc=instructions / cycles,d_ratio(page\\-faults, duration_time) * 1e3",
         b"min(cycles, -1) if #smt_on & has_event(slots) else max(#num_cpus % 3, !reads) >= 2",
         b"a=cpu_core@event\\=1@ ^ source_count(reads) | (task-clock < .5),b=a + a")
 
