@@ -42,6 +42,4 @@ foreach(path ${command_tests})
     ENVIRONMENT "BRISK=${BRISK_UNDER_TEST};BRISK_SANITIZE=${BRISK_SANITIZE}")
 endforeach()
 
-if(BRISK_SANITIZE MATCHES address)
-  add_subdirectory(fuzz)
-endif()
+add_subdirectory(fuzz)
