@@ -57,6 +57,9 @@ class Maps(JitCase):
         self.cache.mkdir()
         run("tar", "xf", "perf.data.tar.bz2", "-C", self.cache)
         self.assertNamedAsThreads()
+        run("chown", "-R", NOBODY, self.cache)
+        self.assertIn(f"no names for {path}: the file belongs to another user", names()[1])
+        self.assertNamedAsThreads("-f")
 
     def test_a_map_is_used_directly_with_doubt_if_it_is_younger(self):
         path = self.map_of(perf("record", "--no-bpf-event", "-N", *TO_FILE, jit(), "map"))
