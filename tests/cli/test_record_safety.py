@@ -104,10 +104,12 @@ class Crashes(recorder.TestCase):
     def test_lost_samples_are_counted(self):
         """The workload stops the recorder, and then overfills its buffer."""
         faults = 20000
-        script = f"kill -STOP $PPID; {known_counts()} faults {faults}; kill -CONT $PPID"
+        # The kernel tells of an overflow with the next sample for which it has room.
+        script = (f"kill -STOP $PPID; {known_counts()} faults {faults}; kill -CONT $PPID; "
+                  "sleep 0.2; sleep 0.2; sleep 0")
         said = record("-e", "page-faults:u", "-c", 1, "-m", 1, "sh", "-c", script).stderr
         lost = int(re.search(r"lost (\d+) samples.*-m", said)[1])
-        self.assertAlmostEqual(lost + samples_written(said), faults + 200, delta=200)
+        self.assertAlmostEqual(lost + samples_written(said), faults + 400, delta=400)
         self.assertIn(f"Total Lost Samples: {lost}\n", read("perf", "report", "--stdio"))
 
     def test_a_reader_that_goes_away_ends_the_recording(self):
