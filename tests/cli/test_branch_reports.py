@@ -113,20 +113,25 @@ class MadeUp(TestCase):
                 with self.subTest(order=order, fields=fields):
                     self.assertAgrees("script", "-F", fields)
 
-    def test_dump_shows_flags_and_counters(self):
-        made = nest.recording(branch_type="any save_type counter")
-        made.features[28] = made.pack("I", 2) + b"".join(map(made.string, (
-            "branch_counter_nr", "4", "branch_counter_width", "2")))
-        made.features[16] = made.pack("II", 1, 0) + made.string("cpu")
-        for time, stack in enumerate(self.random_stacks()):
-            made.sample(nest.PID, time, stack[0][1], branches=stack)
-        made.write()
-
+    def test_dump_shows_flags_and_counters_in_both_byte_orders(self):
         def entries(text):
             return re.findall(r"(?m)^\.{5} .*", text)
-        expected = entries(perf("report", "-D", "--no-branch-stack").stdout)
-        self.assertEqual(len(expected), 2 * sum(map(len, self.random_stacks())))
-        self.assertEqual(entries(brisk("report", "-D").stdout), expected)
+
+        stacks, dumps = self.random_stacks(), {}
+        for order in "><":
+            made = nest.recording(order=order, branch_type="any save_type counter")
+            made.features[28] = made.pack("I", 2) + b"".join(map(made.string, (
+                "branch_counter_nr", "4", "branch_counter_width", "2")))
+            made.features[16] = made.pack("II", 1, 0) + made.string("cpu")
+            for time, stack in enumerate(stacks):
+                made.sample(nest.PID, time, stack[0][1], branches=stack)
+            made.write()
+            dumps[order] = entries(brisk("report", "-D").stdout)
+            with self.subTest(order=order):
+                expected = entries(perf("report", "-D", "--no-branch-stack").stdout)
+                self.assertEqual(len(expected), 2 * sum(map(len, stacks)))
+                self.assertEqual(dumps[order], expected)
+        self.assertEqual(dumps[">"], dumps["<"])
 
     def test_not_taken_does_not_make_a_branch_mispredicted(self):
         nest.write([[(1, 2, dict(not_taken=1, predicted=1)), (3, 4, dict(not_taken=1)),
