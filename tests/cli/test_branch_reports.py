@@ -145,8 +145,8 @@ class MadeUp(TestCase):
             stack[:] = [(source, target, {**flags, flag: 1}) for source, target, flags in stack]
         for order in "<>":
             nest.write(stacks, order=order)
-            for keys in ("dso_from,dso_to,symbol_to,cycles", "addr_from,addr_to,mispredict", "srcline_from,srcline_to",
-                         "in_tx,abort,symbol_from", "sym,dso"):
+            for keys in ("dso_from,dso_to,symbol_to,cycles", "addr_from,addr_to,mispredict",
+                         "srcline_from,srcline_to", "in_tx,abort,symbol_from", "sym,dso"):
                 with self.subTest(order=order, keys=keys):
                     ours, theirs = (counts(program(*REPORT, "-s", keys).stdout, keys.count(",") + 1)
                                     for program in (brisk, perf))
