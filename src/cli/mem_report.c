@@ -2,7 +2,6 @@
 #include "capture/memory_events.h"
 #include "cli/mem_record.h"
 #include "cli/report.h"
-
 #include "views/access_dump.h"
 
 #define SETTINGS mem_report_settings
@@ -24,6 +23,36 @@ static const struct option_spec options[] = {
 	OPTIONS_END,
 };
 
+/* The first option that shapes the table, of which a dump has none. */
+static const char *table_flag(const struct report_settings *report)
+{
+	const struct report_options *view = &report->view;
+	const struct {
+		bool is_given;
+		const char *name;
+	} flags[] = {
+		{ report->columns.sort != NULL, "--sort" },
+		{ report->columns.fields != NULL, "--fields" },
+		{ report->columns.period, "--show-total-period" },
+		{ report->columns.cpu_modes, "--show-cpu-utilization" },
+		{ view->hierarchy, "--hierarchy" },
+		{ view->percent_limit > 0, "--percent-limit" },
+		{ view->is_relative, "--percentage" },
+		{ view->widths[0] != 0, "--column-widths" },
+		{ view->graph.was_asked_for && view->graph.form != GRAPH_NONE, "--call-graph" },
+		{ report->mode.branches == BRANCHES_WANTED, "--branch-stack" },
+		{ report->mode.history, "--branch-history" },
+		{ report->mode.total_cycles, "--total-cycles" },
+		{ report->input.wall, "--wall" },
+		{ report->interface == INTERFACE_BROWSER, "--tui" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		if (flags[i].is_given)
+			return flags[i].name;
+	return NULL;
+}
+
 static struct error *dump_accesses(struct mem_report_settings *settings)
 {
 	AUTO_INPUT input = { .settings = &settings->report.input };
@@ -32,13 +61,19 @@ static struct error *dump_accesses(struct mem_report_settings *settings)
 						  settings->physical_addresses,
 						  settings->page_sizes,
 						  settings->report.view.hide_unresolved };
+	const char *flag = table_flag(&settings->report);
 	AUTO(access_dump) *dump = NULL;
 
+	if (flag)
+		return error_create("-D prints each access in fixed columns, and takes no %s",
+				    flag);
 	TRY(input_open(&input));
 	TRY(input_require_accesses(
 		&input, NEEDS_DATA_SOURCE | (view.physical_addresses ? NEEDS_PHYSICAL_ADDRESS : 0) |
 				(view.page_sizes ? NEEDS_DATA_PAGE_SIZE : 0)));
 	TRY(input_print_header(&input));
+	if (input.settings->only_header)
+		return NULL;
 	TRY(pager_start());
 	TRY(access_dump_create(&view, &input.machine, input.workers, STDOUT_FILENO, &dump));
 

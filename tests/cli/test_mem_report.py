@@ -107,6 +107,14 @@ class Memory(TestCase):
             self.assertRefused(("mem", "report", *dump, "--data-page-size"), "no page sizes",
                                "'brisk mem record' and --data-page-size")
 
+    def test_a_dump_ignores_no_option(self):
+        self.record([(5, 1, 10, LOAD | L1_HIT)])
+        for flag in ("--sort=mem", "--fields=sym", "--hierarchy", "--percent-limit=1",
+                     "--call-graph", "--total-cycles", "--wall", "--tui"):
+            self.assertRefused(("mem", "report", "-D", flag), "takes no " + flag.split("=")[0])
+        self.assertEqual(brisk("mem", "report", "-D", "--header-only").stdout,
+                         brisk("mem", "report", "--header-only").stdout)
+
     def test_what_was_not_recorded_is_named(self):
         made = Recording()
         made.sample(1, 1, 0x1000)
