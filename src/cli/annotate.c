@@ -44,8 +44,7 @@ static const struct option_spec options[] = {
 	OPTION_FLAG('q', "quiet", input.quiet, "print no notices"),
 	OPTION_FLAG('D', "dump-raw-trace", dump, "dump every record instead, with its bytes"),
 	OPTION_INCLUDE(sample_options, input),
-	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
-	       "only these programs and libraries"),
+	OPTION_INCLUDE(dso_options, input),
 	OPTIONS_END,
 };
 

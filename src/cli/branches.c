@@ -20,8 +20,7 @@ static const struct option_spec options[] = {
 	       "rows of each table (default: 20); 0 for all"),
 	OPTION_INCLUDE(colour_options, colour),
 	OPTION_INCLUDE(sample_options, input),
-	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
-	       "only these programs and libraries"),
+	OPTION_INCLUDE(dso_options, input),
 	OPTIONS_END,
 };
 

@@ -73,8 +73,7 @@ static const struct option_spec options[] = {
 	OPTION('C', "comms", "LIST", option_add_names, input.filter.comms,
 	       "only these commands; in a list of names, file://PATH stands for the lines of a "
 	       "file"),
-	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
-	       "only these programs and libraries"),
+	OPTION_INCLUDE(dso_options, input),
 	OPTION('S', "symbols", "LIST", option_add_names, input.filter.symbols,
 	       "only these symbols"),
 	OPTION(0, "pid", "LIST", option_set_string, pids, "only these processes"),

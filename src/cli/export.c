@@ -80,18 +80,9 @@ static const struct option_spec options[] = {
 	OPTION_FLAG('q', "quiet", input.quiet, "print no notices"),
 	OPTION_INCLUDE(wall_options, input),
 	OPTION_INCLUDE(sample_options, input),
-	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
-	       "only these programs and libraries"),
+	OPTION_INCLUDE(dso_options, input),
 	OPTIONS_END,
 };
-
-static void say_nothing_matched(const struct input *input)
-{
-	notice(input->notices,
-	       input->tally.records[RECORD_SAMPLE] ? "no sample of %s matches"
-						   : "%s has no samples",
-	       input->recording->source.name);
-}
 
 static struct error *write_samples(struct job *job)
 {
@@ -112,7 +103,7 @@ static struct error *write_samples(struct job *job)
 
 	TRY(input_run(input, &consumer));
 	if (!jsonl_has_printed(jsonl))
-		say_nothing_matched(input);
+		input_mention_no_samples(input);
 	return NULL;
 }
 

@@ -77,8 +77,7 @@ static const struct option_spec options[] = {
 	OPTION_FLAG('q', "quiet", input.quiet, "print errors only"),
 	OPTION_INCLUDE(wall_options, input),
 	OPTION_INCLUDE(sample_options, input),
-	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
-	       "only these programs and libraries"),
+	OPTION_INCLUDE(dso_options, input),
 	OPTIONS_END,
 };
 

@@ -91,6 +91,12 @@ const struct option_spec analysis_options[] = {
 	OPTIONS_END,
 };
 
+const struct option_spec dso_options[] = {
+	OPTION('d', "dsos", "LIST", option_add_names, filter.dsos,
+	       "only these programs and libraries"),
+	OPTIONS_END,
+};
+
 const struct option_spec wall_options[] = {
 	OPTION_FLAG(0, "wall", wall,
 		    "add up running and waiting time, in nanoseconds; see 'record --off-cpu'"),

@@ -33,6 +33,7 @@ extern const struct option_spec file_options[];		   /* -i and -f */
 extern const struct option_spec naming_options[];	   /* where names come from, and --jobs */
 extern const struct option_spec sample_options[];	   /* both, and the filters */
 extern const struct option_spec analysis_options[];	   /* those, and the header */
+extern const struct option_spec dso_options[];		   /* -d */
 extern const struct option_spec wall_options[];		   /* --wall */
 FALLIBLE option_add_names(void *field, const char *value); /* struct strings */
 
@@ -65,8 +66,7 @@ FALLIBLE input_run(struct input *input, const struct consumer *consumer);
 /* Why a run came to no sample: as an error, or as a notice where no output is no failure. */
 FALLIBLE input_explain_no_samples(const struct input *input);
 void input_mention_no_samples(const struct input *input);
-/* Says what was wrong with the recording, and fails if it was damaged. Call it after the results.
- */
+/* After the results: says what was wrong with the recording, and fails if it was damaged. */
 FALLIBLE input_finish(struct input *input);
 
 /* -D and --stats. */

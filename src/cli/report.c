@@ -33,8 +33,7 @@ const struct option_spec report_shared_options[] = {
 	OPTION_INCLUDE(interface_options, interface),
 	OPTION('s', "sort", "KEYS", option_set_string, columns.sort,
 	       "group by these (default: comm,dso,sym): comm, pid, tid, tgid, cpu, time, state, "
-	       "dso, sym, "
-	       "symoff, srcline, srcfile"),
+	       "dso, sym, symoff, srcline, srcfile"),
 	OPTION('F', "fields", "KEYS", option_set_string, columns.fields,
 	       "the columns, or with + more of them: the sort keys, overhead, overhead_children, "
 	       "overhead_sys, overhead_us, sample, period"),
@@ -48,9 +47,8 @@ const struct option_spec report_shared_options[] = {
 	  .negatable = true,
 	  .value_may_follow = true,
 	  .help = "words between commas: graph, fractal, flat, folded or none; a threshold in "
-		  "percent "
-		  "(0.5) and then a limit of branches; caller or callee; function, address or "
-		  "srcline; percent, period or count; branch, for the last branches before the "
+		  "percent (0.5) and then a limit of branches; caller or callee; function, address "
+		  "or srcline; percent, period or count; branch, for the last branches before the "
 		  "callers" },
 	OPTION('G', "inverted", NULL, set_inverted, view.graph.order, "the same as -g caller"),
 	OPTION(0, "max-stack", "N", option_set_u32, query.max_stack,
@@ -69,8 +67,7 @@ const struct option_spec report_shared_options[] = {
 		       "leave out events without samples, as brisk does anyway"),
 	OPTION_INCLUDE(wall_options, input),
 	OPTION_INCLUDE(analysis_options, input),
-	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
-	       "only these programs and libraries"),
+	OPTION_INCLUDE(dso_options, input),
 	OPTIONS_END,
 };
 

@@ -21,13 +21,12 @@ struct report_settings {
 /* For a struct report_settings: all but -t, -D and --stats. */
 extern const struct option_spec report_shared_options[];
 
-#define REPORT_LACKING                                                                             \
-	"-m --modules --parent --threads -v --verbose --addr2line --addr2line-style "              \
-	"--disable-order "                                                                         \
-	"--group-sort-idx --gtk --ignore-callees --ignore-vmlinux --latency --mmaps "              \
-	"--no-skip-empty "                                                                         \
-	"--parallelism --pretty --raw-trace --samples --show-on-off-events --show-ref-call-graph " \
-	"--socket-filter --switch-off --switch-on --symbol-filter --tasks --unwind-style"
+#define REPORT_LACKING                                                                         \
+	"-m --modules --parent --threads -v --verbose --addr2line --addr2line-style "          \
+	"--disable-order --group-sort-idx --gtk --ignore-callees --ignore-vmlinux --latency "  \
+	"--mmaps --no-skip-empty --parallelism --pretty --raw-trace --samples "                \
+	"--show-on-off-events --show-ref-call-graph --socket-filter --switch-off --switch-on " \
+	"--symbol-filter --tasks --unwind-style"
 
 struct report_settings report_settings_make(void);
 void report_settings_deinit(struct report_settings *settings);

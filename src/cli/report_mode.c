@@ -15,19 +15,16 @@ const struct option_spec mode_options[] = {
 	  .offset = offsetof(struct SETTINGS, branches),
 	  .negatable = true,
 	  .help = "count branches, as is the default if they were recorded; --no-branch-stack "
-		  "counts samples. Keys: "
-		  "dso_from, dso_to, symbol_from, symbol_to, addr_from, addr_to, srcline_from, "
-		  "srcline_to, "
-		  "mispredict, in_tx, abort, cycles" },
+		  "counts samples. Keys: dso_from, dso_to, symbol_from, symbol_to, addr_from, "
+		  "addr_to, srcline_from, srcline_to, mispredict, in_tx, abort, cycles" },
 	OPTION_FLAG(0, "branch-history", history,
 		    "show the branches that led to each sample as its call graph"),
 	OPTION_FLAG(0, "total-cycles", total_cycles,
 		    "show the basic blocks, by the cycles that they took"),
 	OPTION_FLAG(0, "mem-mode", memory,
 		    "count memory accesses by their latency. Keys: mem, snoop, tlb, locked, "
-		    "blocked, symbol_daddr, "
-		    "dso_daddr, dcacheline, phys_daddr, data_page_size, and weight, ins_lat and "
-		    "retire_lat, each also with local_"),
+		    "blocked, symbol_daddr, dso_daddr, dcacheline, phys_daddr, data_page_size, and "
+		    "weight, ins_lat and retire_lat, each also with local_"),
 	OPTIONS_END,
 };
 
@@ -70,8 +67,7 @@ static struct error *decide(const struct mode_settings *settings, const struct i
 		return error_set_hint(error_create("a report counts either branches or samples, "
 						   "and the options ask for both"),
 				      "-b, --total-cycles and the keys of branches go with neither "
-				      "-g, --branch-history, "
-				      "--mem-mode nor the keys of memory");
+				      "-g, --branch-history, --mem-mode nor the keys of memory");
 	if (wants_history && settings->memory)
 		return error_create("--branch-history and --mem-mode do not go together");
 	if (wants_branches || wants_history || graph->has_history)

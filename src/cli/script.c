@@ -21,12 +21,10 @@ static struct error *add_fields(void *field, const char *value)
 static const struct option_spec options[] = {
 	OPTION('F', "fields", "LIST", add_fields, view.fields,
 	       "what to show, or with + and - what to add and remove; sw:, hw:, trace:, raw: or "
-	       "break: "
-	       "in front narrows it to those events. Fields: comm, pid, tid, cpu, misc, tod, time, "
-	       "period, event, flags, trace, addr, data_src, weight, ins_lat, retire_lat, ip, sym, "
-	       "symoff, dso, "
-	       "dsoff, srcline, iregs, uregs, brstack, brstacksym, brstackoff, phys_addr, "
-	       "data_page_size, code_page_size"),
+	       "break: in front narrows it to those events. Fields: comm, pid, tid, cpu, misc, "
+	       "tod, time, period, event, flags, trace, addr, data_src, weight, ins_lat, "
+	       "retire_lat, ip, sym, symoff, dso, dsoff, srcline, iregs, uregs, brstack, "
+	       "brstacksym, brstackoff, phys_addr, data_page_size, code_page_size"),
 	OPTION_FLAG('G', "hide-call-graph", view.hide_callchains,
 		    "show the sampled address, not the stack"),
 	OPTION(0, "max-stack", "N", option_set_u32, view.max_stack,
@@ -123,17 +121,12 @@ const struct command script_command = {
 		    "brisk record -o - -g -- ./program | brisk script\n",
 	.options = options,
 	.lacking =
-		"-a --all-cpus -d --debug-mode -g --gen-script -L --Latency -l --list -s --script "
-		"-v "
-		"--verbose --addr-range --addr2line --call-ret-trace --call-trace --deltatime "
-		"--dlarg "
-		"--dlfilter --dump-unsorted-raw-trace --graph-function "
-		"--guest-code "
-		"--guestkallsyms --guestmodules --guestmount --guestvmlinux --insn-trace "
-		"--list-dlfilters --max-blocks --no-merge-callchains --per-event-dump "
-		"--reltime "
-		"--show-kernel-path --show-on-off-events --show-text-poke-events "
-		"--stop-bt "
-		"--switch-off --switch-on --unwind-style --xed",
+		"-a --all-cpus -d --debug-mode -g --gen-script -L --Latency -l --list -s "
+		"--script -v --verbose --addr-range --addr2line --call-ret-trace --call-trace "
+		"--deltatime --dlarg --dlfilter --dump-unsorted-raw-trace --graph-function "
+		"--guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux "
+		"--insn-trace --list-dlfilters --max-blocks --no-merge-callchains "
+		"--per-event-dump --reltime --show-kernel-path --show-on-off-events "
+		"--show-text-poke-events --stop-bt --switch-off --switch-on --unwind-style --xed",
 	.run = run,
 };

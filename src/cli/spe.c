@@ -21,8 +21,7 @@ static const struct option_spec options[] = {
 	OPTION_FLAG(0, "records", records, "print a row of CSV for each operation instead"),
 	OPTION_FLAG('q', "quiet", input.quiet, "print no notices"),
 	OPTION_INCLUDE(sample_options, input),
-	OPTION('d', "dsos", "LIST", option_add_names, input.filter.dsos,
-	       "only these programs and libraries"),
+	OPTION_INCLUDE(dso_options, input),
 	OPTIONS_END,
 };
 

@@ -3,8 +3,8 @@
 #include "perfdata/count_reader.h"
 #include "views/stat_sites.h"
 
-#define SETTINGS report_settings
-struct report_settings {
+#define SETTINGS stat_report_settings
+struct stat_report_settings {
 	struct input_settings input;
 	struct display_settings display;
 };
@@ -103,7 +103,7 @@ static struct error *show_counts(struct display *display, struct recording *reco
 
 struct error *stat_report(struct invocation *before, struct invocation *call)
 {
-	struct report_settings settings = { .display = DEFAULT_DISPLAY_SETTINGS };
+	struct stat_report_settings settings = { .display = DEFAULT_DISPLAY_SETTINGS };
 	AUTO_INPUT input = { .settings = &settings.input };
 	AUTO_DISPLAY display = { .settings = &settings.display };
 

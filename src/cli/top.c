@@ -56,12 +56,6 @@ static struct error *set_delay(void *field, const char *value)
 	return watch_parse_delay(value, field);
 }
 
-static struct error *set_entries(void *field, const char *value)
-{
-	TRY(option_set_u32(field, value));
-	return *(uint32_t *)field ? NULL : error_create("it must be above 0");
-}
-
 /* The mode comes first, with its numbers. The other words are those of report's -g. */
 static struct error *set_call_graph(void *field, const char *value)
 {
@@ -102,7 +96,7 @@ static const struct option_spec options[] = {
 	OPTION_FLAG('z', "zero", watch.pace.zeroes,
 		    "start each refresh from zero, instead of letting samples fade"),
 	OPTION_INCLUDE(interface_options, interface),
-	OPTION('E', "entries", "N", set_entries, page.entries,
+	OPTION('E', "entries", "N", option_set_count, page.entries,
 	       "with --stdio, print this many rows (default: what fits the terminal, or 20)"),
 	OPTION('s', "sort", "KEYS", option_set_string, columns.sort,
 	       "group by these (default: dso,sym): comm, pid, tid, tgid, cpu, dso, sym, symoff, "

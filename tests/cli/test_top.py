@@ -94,7 +94,7 @@ class Text(Running):
 
     def test_mistakes(self):
         self.assertRefused(["top", "-d", "0"], "from 0.1 to 3600 seconds")
-        self.assertRefused(["top", "-E", "0"], "above 0")
+        self.assertRefused(["top", "-E", "0"], "more than 0")
         self.assertRefused(["top", "-s", "symbol_from"], "cannot sort by symbol_from")
         self.assertRefused(["top", "-s", "comm", "-K"], "sort by dso or sym")
         self.assertRefused(["top", "--call-graph", "sideways"], "--call-graph")
