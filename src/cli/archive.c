@@ -151,9 +151,8 @@ static struct error *run(struct invocation *call)
 	if (count) {
 		TRY(pack(&workshop));
 		notice(input.notices,
-		       "wrote %s; where the recording is to be read, run: mkdir -p ~/.debug && tar "
-		       "xf "
-		       "%s -C ~/.debug",
+		       "wrote %s; where the recording is to be read, run: mkdir -p ~/.debug && "
+		       "tar xf %s -C ~/.debug",
 		       workshop.archive, workshop.archive);
 	}
 	TRY(input_finish(&input));

@@ -1,3 +1,4 @@
+#include "cli/hit_objects.h"
 #include "cli/input.h"
 #include "cli/pager.h"
 #include "object/elf_identity.h"
@@ -33,19 +34,10 @@ static int compare_identities(const void *first, const void *second)
 
 static struct error *find_hit_files(struct input *input, struct file_list *files)
 {
-	const struct profile_query query = { .needs = NEEDS_CALLCHAIN,
-					     .max_stack = UINT32_MAX,
-					     .filter = &input->settings->filter };
 	CLEANUP(id_set_deinit) struct id_set seen = { 0 };
 	AUTO(profile) *profile = NULL;
 
-	TRY(profile_create(&query, &input->machine, input->recording->events.count, input->workers,
-			   &profile));
-
-	const struct consumer consumer = profile_consumer(profile);
-
-	TRY(input_run(input, &consumer));
-	TRY(profile_merge(profile));
+	TRY(hit_frames_find(input, &profile));
 	vector_for_each(frame, &profile->frames) {
 		const struct object *object = frame->at.object;
 

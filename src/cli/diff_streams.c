@@ -54,8 +54,7 @@ static void remark_on_event(const struct streams *streams, size_t side, size_t k
 	} else if (samples < FEW_SAMPLES) {
 		notice(reader->input.notices,
 		       "the streams of '%s' rest on the weight of %.0f sample%s, so their shares "
-		       "are "
-		       "mostly chance; record for longer, or with a higher -F",
+		       "are mostly chance; record for longer, or with a higher -F",
 		       name, samples, samples < 1.5 ? "" : "s");
 	}
 }

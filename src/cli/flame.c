@@ -92,7 +92,7 @@ static bool is_to_record(const struct flame_settings *settings, const struct inv
 {
 	const struct target *target = &settings->record.recorder.target;
 
-	return call->argc || target->all_cpus || target->pids.count || target->tids.count;
+	return call->argc || target->all_cpus || target_has_threads(target);
 }
 
 static bool has_sampling_options(const struct capture_options *capture)

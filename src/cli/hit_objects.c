@@ -30,12 +30,17 @@ static FALLIBLE collect(struct input *input, uint32_t needs, bool judges_stacks,
 	return profile_merge(*profile);
 }
 
+struct error *hit_frames_find(struct input *input, struct profile **profile)
+{
+	return collect(input, NEEDS_CALLCHAIN, false, profile);
+}
+
 struct error *hit_objects_find(struct input *input, struct hit_objects *hit)
 {
 	CLEANUP(id_set_deinit) struct id_set indexes = { 0 };
 	AUTO(profile) *profile = NULL;
 
-	TRY(collect(input, NEEDS_CALLCHAIN, false, &profile));
+	TRY(hit_frames_find(input, &profile));
 	vector_for_each(frame, &profile->frames)
 		if (frame->at.object)
 			TRY(id_set_add(&indexes, object_index(frame->at.object)));

@@ -4,11 +4,14 @@
 #include "base/vector.h"
 
 struct input;
+struct profile;
 
 struct hit_objects {
 	VECTOR_MEMBERS(struct object *);
 };
 
+/* A profile of every frame of every stack, as yet without names. */
+FALLIBLE hit_frames_find(struct input *input, struct profile **profile);
 /* Reads the input, which must be open. Callers in stacks count too. */
 FALLIBLE hit_objects_find(struct input *input, struct hit_objects *hit);
 

@@ -16,10 +16,6 @@ struct list_settings {
 	const char *output, *vendor_folder;
 };
 
-struct operands {
-	VECTOR_MEMBERS(const char *);
-};
-
 static const struct option_spec options[] = {
 	OPTION_FLAG('d', "desc", style.descriptions, "describe each event (the default)"),
 	OPTION_FLAG('v', "long-desc", style.long_descriptions,
@@ -51,26 +47,14 @@ static struct error *explain_nothing(struct pmus *pmus, const char *word)
 	return NULL;
 }
 
-/* Options may stand anywhere: each operand takes the place of the command's name in turn. */
-static struct error *parse(struct invocation *call, struct list_settings *settings,
-			   struct operands *words)
-{
-	for (;;) {
-		TRY(options_parse(call, settings));
-		if (!call->argc)
-			return NULL;
-		TRY(vector_push(words, call->argv[0]));
-	}
-}
-
-static struct error *gather(const struct operands *words, const struct list_settings *settings,
+static struct error *gather(const struct invocation *call, const struct list_settings *settings,
 			    struct pmus *pmus, struct inventory *inventory)
 {
-	if (!words->count) {
+	if (!call->argc) {
 		TRY(inventory_add(inventory, pmus, &settings->choice, NULL));
 		return inventory->count ? NULL : explain_nothing(pmus, settings->choice.pmu);
 	}
-	vector_for_each(word, words) {
+	for (char *const *word = call->argv; word < call->argv + call->argc; word++) {
 		const size_t before = inventory->count;
 
 		if (strcmp(*word, "sdt") == 0)
@@ -109,11 +93,10 @@ static struct error *print(const struct inventory *inventory, struct list_settin
 static struct error *run(struct invocation *call)
 {
 	struct list_settings settings = { .style.descriptions = true };
-	CLEANUP(free_indirect) struct operands words = { 0 };
 	AUTO(pmus) *pmus = NULL;
 	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
 
-	TRY(parse(call, &settings, &words));
+	TRY(options_parse_mixed(call, &settings));
 	if (settings.json && settings.raw_dump)
 		return error_create(
 			"--json and --raw-dump both set the form of the output: choose one");
@@ -121,7 +104,7 @@ static struct error *run(struct invocation *call)
 	settings.choice.tracepoint_ids = settings.json || settings.style.details;
 	settings.choice.tracepoint_fields = settings.style.long_descriptions && !settings.raw_dump;
 	TRY(machine_pmus_create(settings.vendor_folder, &pmus));
-	TRY(gather(&words, &settings, pmus, &inventory));
+	TRY(gather(call, &settings, pmus, &inventory));
 	return print(&inventory, &settings);
 }
 

@@ -47,8 +47,7 @@ const struct option_spec record_options[] = {
 	OPTION_INCLUDE(capture_options, recorder.capture),
 	OPTION(0, "branch-source", "SOURCE", set_branch_source, branch_source,
 	       "where -b and -j get branches: hardware, software, or auto (the default) for "
-	       "software "
-	       "if no PMU keeps them"),
+	       "software if no PMU keeps them"),
 	OPTION_FLAG(0, "off-cpu", recorder.capture.sampling.off_cpu,
 		    "also record each wait, with its stack and its length; the default event "
 		    "becomes cpu-clock"),

@@ -112,8 +112,7 @@ static struct error *count(struct session *session)
 
 	TRY(machine_pmus_create(settings->vendor_folder, &pmus));
 	TRY(selection_init(&selection, &settings->selection, pmus));
-	if (selection_is_uncore(&selection) && !target->pids.count && !target->tids.count &&
-	    !target->cpus.count)
+	if (selection_is_uncore(&selection) && !target_has_threads(target) && !target->cpus.count)
 		target->all_cpus = true;
 	counting->kernel = &running_kernel;
 	counting->notices = settings->verbosity ? &terminal_notices : session->display.notices;
@@ -126,7 +125,6 @@ static struct error *count(struct session *session)
 	return repeat(session, runner);
 }
 
-/* Takes the options after "record". -o now names the recording, wherever it stood. */
 #define STAT_LACKING                                                                          \
 	"-b --bpf-prog --bpf-counters --bpf-attr-map -T --transaction --iostat --pmu-filter " \
 	"--record-tpebs --tpebs-mode --smi-cost --topdown --td-level"
@@ -141,6 +139,7 @@ static const struct command record_subcommand = {
 	.lacking = STAT_LACKING,
 };
 
+/* Takes the options after "record". -o now names the recording, wherever it stood. */
 static struct error *prepare_recording(struct invocation *call, struct session *session)
 {
 	struct stat_settings *settings = session->settings;

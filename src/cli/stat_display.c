@@ -236,8 +236,7 @@ static void mention_starved_event(const struct display *display, const struct co
 			continue;
 		notice(display->notices,
 		       "%s never got a counter: count fewer events at once, make a large group "
-		       "weak "
-		       "with :W, or free one with 'sudo sysctl kernel.nmi_watchdog=0'",
+		       "weak with :W, or free one with 'sudo sysctl kernel.nmi_watchdog=0'",
 		       row->name);
 		return;
 	}

@@ -107,16 +107,11 @@ const struct option_spec stat_options[] = {
 	OPTIONS_END,
 };
 
-static bool names_threads(const struct target *target)
-{
-	return target->pids.count || target->tids.count;
-}
-
 static bool counts_cpus(const struct runner_options *runner)
 {
 	const struct target *target = &runner->target;
 
-	return !names_threads(target) && !runner->each_thread &&
+	return !target_has_threads(target) && !runner->each_thread &&
 	       (target->all_cpus || target->cpus.count || !runner->command);
 }
 
@@ -138,7 +133,8 @@ static struct error *check_contradictions(const struct stat_settings *settings)
 	if (settings->repeats != 1 && !runner->command && !runner->timeout &&
 	    !runner->interval_limit)
 		return error_create("-r needs runs that end: give a command, or --timeout");
-	if (runner->target.cpus.count && (names_threads(&runner->target) || runner->each_thread))
+	if (runner->target.cpus.count &&
+	    (target_has_threads(&runner->target) || runner->each_thread))
 		return error_create("-C counts CPUs, and %s threads: choose one",
 				    runner->each_thread ? "--per-thread" : "-p or -t");
 	if (runner->each_thread && runner->command && !runner->target.all_cpus)
@@ -156,7 +152,7 @@ struct error *stat_settings_complete(struct stat_settings *settings, char *const
 
 	runner->command = *command ? command : NULL;
 	runner->each_thread =
-		sheet->aggregation == AGGREGATE_THREAD && !names_threads(&runner->target);
+		sheet->aggregation == AGGREGATE_THREAD && !target_has_threads(&runner->target);
 	settings->display.style.is_repeated = settings->repeats > 1;
 	settings->selection.by_thread = sheet->aggregation == AGGREGATE_THREAD;
 	settings->selection.of_all_threads = runner->each_thread;
