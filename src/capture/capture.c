@@ -261,15 +261,32 @@ static struct error *inspect(void *context, uint8_t *records, size_t size)
 	return inspection->next->take(inspection->next->context, records, size);
 }
 
-static struct error *describe_existing(struct capture *capture, const struct sink *sink)
+static struct existing plan_description(const struct capture *capture, const struct sink *inspected,
+					uint64_t time)
 {
-	const struct existing existing = {
+	return (struct existing){
 		.attr = &capture->events.items[0]->attr,
 		.with_mappings = capture->options->existing == DESCRIBE_EVERYTHING,
 		.with_data =
 			(capture->dummy ? capture->dummy : capture->counters.items)->attr.mmap_data,
-		.sink = &(struct sink){ inspect, &(struct inspection){ capture, sink } },
+		.sink = inspected,
+		.time = time,
 	};
+}
+
+struct error *capture_describe_again(struct capture *capture, uint32_t pid, uint64_t time,
+				     const struct sink *sink)
+{
+	const struct sink inspected = { inspect, &(struct inspection){ capture, sink } };
+	const struct existing existing = plan_description(capture, &inspected, time);
+
+	return existing_describe_process(&existing, pid);
+}
+
+static struct error *describe_existing(struct capture *capture, const struct sink *sink)
+{
+	const struct sink inspected = { inspect, &(struct inspection){ capture, sink } };
+	const struct existing existing = plan_description(capture, &inspected, 0);
 
 	TRY(kernel_maps_describe(&capture->kernel_maps, existing.attr,
 				 !capture->options->no_build_ids &&

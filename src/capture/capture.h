@@ -64,6 +64,9 @@ FALLIBLE capture_publish_traces(struct capture *capture);
 
 /* Describes what exists already, and enables what neither starts off nor waits for an exec. */
 FALLIBLE capture_start(struct capture *capture, const struct sink *sink);
+/* A process's names and mappings as they are now, which is `time` by the events' clock. */
+FALLIBLE capture_describe_again(struct capture *capture, uint32_t pid, uint64_t time,
+				const struct sink *sink);
 /* Turns sampling on or off, for the events of that name or, given null, for all. */
 FALLIBLE capture_switch(struct capture *capture, const char *name, bool on);
 

@@ -28,7 +28,10 @@ static void describer_deinit(struct describer *describer)
 
 static void add_record(struct describer *describer, const struct sideband *record)
 {
-	sideband_encode(&describer->records, record, describer->existing->attr);
+	struct sideband timed = *record;
+
+	timed.id.time = describer->existing->time;
+	sideband_encode(&describer->records, &timed, describer->existing->attr);
 }
 
 static void add_name(struct describer *describer, uint32_t pid, uint32_t tid, const char *name)
@@ -48,9 +51,11 @@ static bool add_thread(struct describer *describer, uint32_t pid, uint32_t tid)
 	const uint32_t parent = tid == pid ? status.parent_pid : pid;
 
 	/* The misc bit keeps readers from giving a process its parent's mappings. */
-	add_record(describer, &(struct sideband){ .type = RECORD_FORK,
-						  .misc = PERF_RECORD_MISC_FORK_EXEC,
-						  .task = { pid, parent, tid, parent, 0 } });
+	if (!describer->existing->time)
+		add_record(describer,
+			   &(struct sideband){ .type = RECORD_FORK,
+					       .misc = PERF_RECORD_MISC_FORK_EXEC,
+					       .task = { pid, parent, tid, parent, 0 } });
 	add_name(describer, pid, tid, status.name);
 	return !status.is_zombie;
 }
@@ -122,17 +127,22 @@ static struct error *add_process(struct describer *describer, uint32_t pid,
 	return sink_take_text(describer->existing->sink, &describer->records);
 }
 
-static struct error *add_all_processes(struct describer *describer)
+struct error *existing_describe_process(const struct existing *existing, uint32_t pid)
 {
-	CLEANUP(id_set_deinit) struct id_set pids = { 0 };
+	CLEANUP(describer_deinit) struct describer describer = { .existing = existing };
 	CLEANUP(id_set_deinit) struct id_set tids = { 0 };
 
+	TRY(procfs_list_threads(pid, &tids));
+	return add_process(&describer, pid, &tids);
+}
+
+static struct error *describe_all_processes(const struct existing *existing)
+{
+	CLEANUP(id_set_deinit) struct id_set pids = { 0 };
+
 	TRY(procfs_list_processes(&pids));
-	vector_for_each(pid, &pids) {
-		tids.count = 0;
-		TRY(procfs_list_threads(*pid, &tids));
-		TRY(add_process(describer, *pid, &tids));
-	}
+	vector_for_each(pid, &pids)
+		TRY(existing_describe_process(existing, *pid));
 	return NULL;
 }
 
@@ -155,7 +165,7 @@ struct error *existing_describe(const struct existing *existing, const struct sc
 	CLEANUP(describer_deinit) struct describer describer = { .existing = existing };
 
 	if (scope->kind == SCOPE_CPUS)
-		return add_all_processes(&describer);
+		return describe_all_processes(existing);
 	if (scope->kind == SCOPE_THREADS)
 		return add_listed_threads(&describer, scope);
 

@@ -3,10 +3,13 @@
 #include <signal.h>
 
 #include "base/threads.h"
+#include "capture/procfs.h"
 #include "pipeline/backlog.h"
 
 #define PUBLISHING_TIME NS_PER_MS /* from a record's time to when it is in its ring */
 #define FILE_MEMORY (10 * NS_PER_S)
+#define REPAIR_SLICE (5 * NS_PER_MS) /* of a round, so that it causes no overflow itself */
+#define REPAIR_PAUSE NS_PER_S
 
 enum {
 	BACKLOG_LIMIT = 128 * MIB,
@@ -21,6 +24,13 @@ struct progress {
 	bool has_ended;
 };
 
+/* After a ring has overflowed, /proc is read again for the names and mappings that were lost. */
+struct repair {
+	struct id_set pids; /* still to be read */
+	uint64_t overflows; /* that it makes up for */
+	uint64_t pause_end;
+};
+
 struct feed {
 	struct source instalment;
 	struct capture *capture;
@@ -30,6 +40,8 @@ struct feed {
 	pthread_t thread;
 	bool is_running;
 	_Atomic bool must_stop;
+
+	struct repair repair; /* the draining thread's own */
 
 	/* The reader's own. */
 	struct progress goal;
@@ -46,6 +58,27 @@ static struct error *take(void *backlog, uint8_t *records, size_t size)
 	return backlog_add(backlog, records, size);
 }
 
+/* Of all processes, since the record of a target's new child may be among the lost ones. */
+static struct error *repair_some(struct feed *feed, const struct sink *sink)
+{
+	struct repair *repair = &feed->repair;
+	const uint64_t overflows = capture_tally(feed->capture)->overflows, start = clock_now();
+
+	if (!repair->pids.count && overflows > repair->overflows && start >= repair->pause_end) {
+		repair->overflows = overflows;
+		TRY(procfs_list_processes(&repair->pids));
+	}
+	for (uint64_t now = clock_now(); repair->pids.count;) {
+		TRY(capture_describe_again(feed->capture, repair->pids.items[--repair->pids.count],
+					   now, sink));
+		now = clock_now();
+		repair->pause_end = now + REPAIR_PAUSE;
+		if (now - start > REPAIR_SLICE)
+			break;
+	}
+	return NULL;
+}
+
 static struct error *drain_round(struct feed *feed, bool is_last)
 {
 	const struct sink sink = { take, &feed->backlog };
@@ -53,6 +86,7 @@ static struct error *drain_round(struct feed *feed, bool is_last)
 	const uint64_t horizon = is_last ? UINT64_MAX : clock_now() - PUBLISHING_TIME;
 
 	TRY(is_last ? capture_stop(feed->capture, &sink) : capture_drain(feed->capture, &sink));
+	TRY(repair_some(feed, &sink));
 	TRY(backlog_end_round(&feed->backlog));
 	pthread_mutex_lock(&feed->lock);
 	feed->progress =
@@ -173,6 +207,7 @@ void feed_destroy(struct feed *feed)
 	if (feed->is_running)
 		pthread_join(feed->thread, NULL);
 	backlog_deinit(&feed->backlog);
+	id_set_deinit(&feed->repair.pids);
 	text_deinit(&feed->held_over);
 	text_deinit(&feed->pending);
 	text_deinit(&feed->due);

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -72,6 +73,19 @@ class Text(Running):
         self.start("-p", shell.pid)
         self.read_until(r"gone \(deleted\) +\[\.\] parse")
 
+    def test_a_program_that_starts_while_the_rings_are_full_gets_its_names(self):
+        busy = "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done"
+        shell = self.spawn("sh", "-c", f"read line; {busy}; exec {scenarios()} phases 10000000",
+                           stdin=subprocess.PIPE)
+        os.sched_setaffinity(shell.pid, {max(os.sched_getaffinity(0))})
+        self.start("-p", shell.pid, "-s", "comm,dso,sym", "-m", 1, "-F", 10000)
+        self.top.send_signal(signal.SIGSTOP)
+        shell.stdin.close()
+        while str(scenarios()) not in Path(f"/proc/{shell.pid}/maps").read_text():
+            time.sleep(0.005)
+        self.top.send_signal(signal.SIGCONT)
+        self.assertRegex(self.read_until(r"scenarios +scenarios +\[\.\] parse"), r"lost \d+/[1-9]")
+
     def test_code_that_a_jit_adds_gets_its_name(self):
         for flags in ((), ("dump",)):
             jit = self.spawn(program("growing_jit.c"), *flags, stdin=subprocess.PIPE, bufsize=0)
@@ -125,4 +139,24 @@ class Browser(Running, TmuxCase):
         target.kill()
         self.wait(r"(?s)the target has ended.*\] parse")
         self.press("q")
+        self.assertEnded()
+
+    def test_an_annotation_moves_on_and_outlives_its_program(self):
+        shutil.copy(scenarios(), "gone")
+        shell = self.spawn("sh", "-c", "./gone phases 10000000 & echo $!; wait; exec cat",
+                           stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        child = int(shell.stdout.readline())
+        try:
+            self.start(*TOP, "-d", "0.1", "-p", f"{shell.pid},{child}", until=r"\] parse")
+            os.unlink("gone")
+            self.press("/", "parse", "Enter", "a", until=r"\A parse +[1-9]\d* samples? .*in gone")
+            self.assertSelected(r"\d\.\d\d │")
+            self.next_refresh()
+        finally:
+            os.kill(child, signal.SIGKILL)
+        self.press("z", until="from zero")
+        self.assertNotRegex(self.wait(r"\A parse +0 samples(?s:.*)imul +\S*%"), r"\d\.\d\d │")
+        self.press("H", until="No instruction of this function was sampled")
+        self.press("M", until=r"imul +r\w+, ?r")
+        self.press("Q")
         self.assertEnded()
