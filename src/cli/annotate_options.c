@@ -1,6 +1,7 @@
 #include "cli/annotate_options.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 #define SETTINGS annotation_settings
 
@@ -30,7 +31,9 @@ static struct error *set_percent_type(void *field, const char *value)
 
 static struct error *set_folder(void *field, const char *value)
 {
-	if (access(value, X_OK) != 0)
+	AUTO_CLOSE const int folder = open(value, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (folder < 0 || access(value, X_OK) != 0)
 		return error_from_errno(errno, "cannot look into %s", value);
 	return option_set_string(field, value);
 }

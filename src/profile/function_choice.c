@@ -40,6 +40,19 @@ static bool is_trimming(const char *rest)
 	return true;
 }
 
+/* Whether a function's name is yet to come, as it is after the type that it returns. */
+static bool precedes_name(const char *rest)
+{
+	bool is_past_blank = false;
+
+	for (int depth = 0; *rest; depth += depth_change(*rest++)) {
+		if (!depth && *rest == '(')
+			return is_past_blank && rest[-1] != ' ';
+		is_past_blank |= !depth && *rest == ' ' && rest[1] != '<'; /* "operator< <int>" */
+	}
+	return false;
+}
+
 /* Whether `typed` is "run" or "Pool::run" or the like to "int ns::Pool::run<T>(T) [clone .cold]".
  */
 static bool name_stands_for(const char *typed, const char *name)
@@ -49,8 +62,13 @@ static bool name_stands_for(const char *typed, const char *name)
 	for (const char *at = name; *at; depth += depth_change(*at++)) {
 		const bool starts_word = at == name || strchr(WORD_STARTS, at[-1]);
 
-		if (depth <= 0 && starts_word && starts_with(at, typed) &&
-		    is_trimming(at + strlen(typed)))
+		if (depth > 0 || !starts_word || !starts_with(at, typed))
+			continue;
+
+		const char *rest = at + strlen(typed);
+		const bool splits_operator = *rest == '<' && rest > at && rest[-1] == '<';
+
+		if (is_trimming(rest) && !precedes_name(rest) && !splits_operator)
 			return true;
 	}
 

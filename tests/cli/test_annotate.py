@@ -159,6 +159,7 @@ class Shares(TestCase):
                             (("--percent-type", "local"), "global-hits"), (("-s", ""), "empty"),
                             (("-s", "a", "b"), "unexpected argument 'b'"),
                             (("--prefix-strip", 1), "needs --prefix"),
+                            (("--prefix", "/bin/sh"), "sh: Not a directory"),
                             (("--prefix", "nowhere"), "nowhere: No such file")):
             self.assertRefused(["annotate", *flags], part)
 
@@ -170,7 +171,10 @@ class Names(TestCase):
                       "_ZN4shop6BasketIdE5weighEv": "shop::Basket<double>::weigh()",
                       "_ZZ5orderiENKUlvE_clEv": "order(int)::{lambda()#1}::operator()() const",
                       "parse.isra.0": "parse.isra.0", "scan": "scan", "scan.cold": "scan.cold",
-                      "_ZN4shop5priceIiEET_v": "int shop::price<int>()"}
+                      "_ZN4shop5priceIiEET_v": "int shop::price<int>()",
+                      "_ZN4CartC1Ev": "Cart::Cart()", "_Z4fillIiE4Cartv": "Cart fill<int>()",
+                      "_ZN4CartlsEi": "Cart::operator<<(int)",
+                      "_ZN4CartltIiEEbv": "bool Cart::operator< <int>()"}
         Path("names.s").write_text("".join(f'.type {name}, @function; {name}: ret\n'
                                            for name in self.names))
         run(tool("gcc"), "-nostdlib", "-shared", "names.s", "-o", "names.so")
@@ -183,7 +187,9 @@ class Names(TestCase):
                              ("order(long)", ["order(long)"]), ("weigh", weigh),
                              ("Basket::weigh", weigh), ("shop::Basket<double>::weigh", weigh),
                              ("price", ["int shop::price<int>()"]), ("parse", ["parse.isra.0"]),
-                             ("scan", ["scan"])):
+                             ("scan", ["scan"]), ("Cart", ["Cart::Cart()"]),
+                             ("operator<", ["bool Cart::operator< <int>()"]),
+                             ("operator<<", ["Cart::operator<<(int)"])):
             self.assertEqual(re.findall(r"\w{16} <(.*)>:", annotate("-s", typed).stdout), found)
         self.assertIn("<_Z5orderl>:", annotate("--no-demangle", "order").stdout)
 
