@@ -211,7 +211,7 @@ static struct error *draw(void *context)
 	const size_t cursor = code_lines_find(lines, screen->row);
 
 	screen->row = lines->rows.items[cursor];
-	TRY(code_lines_draw_titles(lines, area_take_first(&area, terminal)));
+	TRY(code_lines_draw_titles(lines, area_take_first(&area, terminal), screen->scrolled));
 	TRY(draw_selection(screen, area_take_last(&area, terminal)));
 	if (screen->annotation->remarks.count && area.height > 2 * MARGIN)
 		chrome_draw_remark(area_take_last(&area, terminal),

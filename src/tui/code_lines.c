@@ -120,7 +120,7 @@ static void draw_rule(struct pen *pen)
 	pen_write(pen, STYLE_FAINT, screen_glyph(pen->screen, " │", " |"));
 }
 
-struct error *code_lines_draw_titles(const struct code_lines *lines, struct pen pen)
+struct error *code_lines_draw_titles(const struct code_lines *lines, struct pen pen, int scrolled)
 {
 	AUTO_TEXT titles = { 0 };
 
@@ -128,7 +128,8 @@ struct error *code_lines_draw_titles(const struct code_lines *lines, struct pen 
 	annotation_add_figure_titles(&titles, lines->annotation);
 	pen_write(&pen, STYLE_TITLE, text_string(&titles));
 	draw_rule(&pen);
-	pen_take(&pen, JUMP_WIDTH + lines->label_width + ARROW_WIDTH);
+	pen.start = pen.x + JUMP_WIDTH;
+	pen.x = pen.start + lines->label_width + ARROW_WIDTH - scrolled;
 
 	struct pen code = pen_take(&pen, lines->is_beside ? lines->code_width : pen_room(&pen));
 

@@ -42,7 +42,8 @@ void code_lines_choose_jump(struct code_lines *lines, uint32_t row);
 const struct annotation_row *code_lines_source_beside(const struct code_lines *lines, uint32_t row);
 const char *code_lines_text(const struct code_lines *lines, const struct annotation_row *row);
 
-FALLIBLE code_lines_draw_titles(const struct code_lines *lines, struct pen pen);
-/* The code is moved so many cells to the left. `search` may be empty. */
+/* In both, the code is moved `scrolled` cells to the left. */
+FALLIBLE code_lines_draw_titles(const struct code_lines *lines, struct pen pen, int scrolled);
+/* `search` may be empty. */
 FALLIBLE code_lines_draw(const struct code_lines *lines, struct pen pen, uint32_t row, int scrolled,
 			 const char *search);

@@ -6,9 +6,7 @@
 
 #include "base/short_name.h"
 #include "base/slice.h"
-
-#define HOT_PERCENT 5.0
-#define WARM_PERCENT 0.5
+#include "views/colour.h"
 
 struct glyph {
 	wchar_t character;
@@ -206,9 +204,11 @@ void pen_fill(struct pen *pen, enum style style)
 
 enum style style_of_percent(double percent)
 {
-	if (percent >= HOT_PERCENT)
+	const enum colour colour = colour_of_share(percent);
+
+	if (colour == COLOUR_HOT)
 		return STYLE_HOT;
-	return percent >= WARM_PERCENT ? STYLE_WARM : STYLE_PLAIN;
+	return colour == COLOUR_WARM ? STYLE_WARM : STYLE_PLAIN;
 }
 
 bool search_finds(const char *search, const char *text)
