@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "records/data_source_text.h"
 
 #define LABEL(key)                                                        \
@@ -79,8 +80,7 @@ LABEL(history_predicted)
 
 	if (steps && steps->predicted + steps->mispredicted)
 		text_printf(out, "%.1f%%",
-			    100.0 * (double)steps->predicted /
-				    (double)(steps->predicted + steps->mispredicted));
+			    percent_of(steps->predicted, steps->predicted + steps->mispredicted));
 	else
 		text_add(out, "N/A");
 }

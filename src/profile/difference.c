@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/amounts.h"
 #include "profile/blocks.h"
 #include "profile/histogram.h"
 
@@ -193,9 +194,7 @@ static long double average_cycles(struct timing timing)
 double difference_share(const struct difference *difference, const struct difference_row *row,
 			size_t side)
 {
-	const uint64_t total = difference->totals[side];
-
-	return total ? 100.0 * (double)row->costs[side].period / (double)total : 0;
+	return percent_of(row->costs[side].period, difference->totals[side]);
 }
 
 bool difference_value(const struct difference *difference, const struct difference_row *row,

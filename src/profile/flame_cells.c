@@ -97,13 +97,12 @@ static struct error *lay_out_runs(struct filing *filing)
 	return vector_reserve(&flame->cells, cells);
 }
 
-static struct error *deal_pile(void *context, uint32_t thread, size_t number)
+static struct error *deal_pile(void *context, UNUSED uint32_t thread, size_t number)
 {
 	const struct filing *filing = context;
 	const struct pile *pile = &filing->draft->piles[number];
 	struct flame_cell *cells = filing->draft->flame->cells.items;
 
-	(void)thread;
 	for (size_t i = 0; i < pile->beats->count; i++) {
 		const struct beat_address address = pile->addresses[i];
 		const struct beat *beat = &pile->beats->items[i];

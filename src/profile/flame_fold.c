@@ -196,14 +196,13 @@ static struct error *list_paths(struct share *share, const struct sketch *sketch
 	return NULL;
 }
 
-static struct error *make_share(void *context, uint32_t thread, size_t worker)
+static struct error *make_share(void *context, UNUSED uint32_t thread, size_t worker)
 {
 	const struct folding *folding = context;
 	const struct sums *stacks = &folding->profile->collectors[worker].stacks;
 	struct share *share = &folding->shares[worker];
 	CLEANUP(sketch_deinit) struct sketch sketch = { 0 };
 
-	(void)thread;
 	TRY(trie_init(&sketch.trie));
 	TRY(allocated(share->landings =
 			      calloc(landing_at(stacks->pool.count) + 1, sizeof(struct landing))));
@@ -303,9 +302,8 @@ static struct error *address_beats(const struct folding *folding, size_t worker)
 }
 
 /* The one tree is one thread's job. The others see to the beats meanwhile. */
-static struct error *join_shares(void *folding, uint32_t thread, size_t job)
+static struct error *join_shares(void *folding, UNUSED uint32_t thread, size_t job)
 {
-	(void)thread;
 	return job ? address_beats(folding, job - 1) : find_nodes(folding);
 }
 

@@ -21,7 +21,7 @@ static const char *take_apart(const struct frame *frame, enum frame_grain grain,
 	/* All inlined copies of a function are one. */
 	parts[PART_KIND] = frame->inlined_name ? 2 : !frame->match.symbol;
 	parts[PART_START] = frame->inlined_name ? 0 : frame->at.offset - frame->match.offset;
-	parts[PART_OBJECT] = frame->at.object ? 1 + (uint64_t)object_index(frame->at.object) : 0;
+	parts[PART_OBJECT] = module_number(frame->at.object);
 	parts[PART_MODE] = frame->cpumode;
 	parts[PART_LINE] = has_line ? frame->line : 0;
 	parts[PART_OFFSET] =
@@ -67,9 +67,7 @@ void frame_add_line(struct text *out, const struct frame *frame)
 		text_add_name(out, name, 0);
 		text_printf(out, "+%" PRIu64, frame->match.offset);
 	} else {
-		text_add_name(out,
-			      frame->at.object ? object_short_name(frame->at.object) : "[unknown]",
-			      0);
+		text_add_name(out, module_name(frame->at.object), 0);
 		text_printf(out, "[%" PRIx64 "]", frame->at.offset);
 	}
 }

@@ -25,6 +25,17 @@ enum frame_grain {
 	BY_ADDRESS,
 };
 
+static inline const char *module_name(const struct object *object)
+{
+	return object ? object_short_name(object) : "[unknown]";
+}
+
+/* For keys and for sorting, where a pointer would differ between runs. 0 stands for none. */
+static inline uint64_t module_number(const struct object *object)
+{
+	return object ? 1 + (uint64_t)object_index(object) : 0;
+}
+
 /* Null if the frame has none. */
 static inline const char *frame_name(const struct frame *frame)
 {

@@ -14,8 +14,7 @@ struct row_link {
 struct folding {
 	const struct profile *profile;
 	struct histogram *histogram;
-	/* By the profile's contexts and frames: one more than the number, or 0 if there is none
-	 * yet. */
+	/* By the profile's contexts and frames: one more than the number, or 0 for none yet. */
 	uint32_t *context_numbers, *site_numbers;
 	struct keys contexts, codes, functions, sites;
 	bool sites_are_functions; /* as in the usual report, which then needs only that table */

@@ -74,7 +74,7 @@ static struct error *cut_pieces(struct naming *naming)
 	return NULL;
 }
 
-static struct error *name_piece(void *context, uint32_t thread, size_t number)
+static struct error *name_piece(void *context, UNUSED uint32_t thread, size_t number)
 {
 	const struct naming *naming = context;
 	const struct profile *profile = naming->profile;
@@ -85,7 +85,6 @@ static struct error *name_piece(void *context, uint32_t thread, size_t number)
 		.full_paths = profile->query.full_source_paths,
 	};
 
-	(void)thread;
 	for (const uint32_t *i = piece->frames; i < piece->frames + piece->count; i++) {
 		struct frame *frame = &profile->frames.items[*i];
 		const size_t first = piece->calls.count;

@@ -194,13 +194,12 @@ struct consumer operations_consumer(struct operations *operations)
 	return (struct consumer){ .context = operations, .sample = gather };
 }
 
-static struct error *name_places(void *context, uint32_t thread, size_t worker)
+static struct error *name_places(void *context, UNUSED uint32_t thread, size_t worker)
 {
 	const struct operations *operations = context;
 	const struct describer describer = { .finds_lines = operations->grain != BY_FUNCTION,
 					     .full_paths = operations->query.full_source_paths };
 
-	(void)thread;
 	vector_for_each(place, &operations->gatherers[worker].places) {
 		describe_symbol(&place->frame);
 		TRY(describe_line(&describer, &place->frame));

@@ -193,9 +193,8 @@ static struct error *merge_collector(struct profile *profile, struct collector *
 	return NULL;
 }
 
-static struct error *stack_operations(void *collectors, uint32_t thread, size_t worker)
+static struct error *stack_operations(void *collectors, UNUSED uint32_t thread, size_t worker)
 {
-	(void)thread;
 	return collector_stack_operations((struct collector *)collectors + worker);
 }
 

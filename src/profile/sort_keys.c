@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "profile/detail_labels.h"
 
 #define ADD_VALUE(out, value) text_add_bytes((out), &(value), sizeof(value))
@@ -37,9 +38,9 @@ static int compare_comm(struct subject a, struct subject b)
 	return a.context->comm == b.context->comm ? 0 : strcmp(a.context->comm, b.context->comm);
 }
 
-static void label_comm(struct text *out, struct subject subject, const struct label_style *style)
+static void label_comm(struct text *out, struct subject subject,
+		       UNUSED const struct label_style *style)
 {
-	(void)style;
 	text_add_name(out, subject.context->comm, 0);
 }
 
@@ -61,29 +62,26 @@ static void label_pid(struct text *out, struct subject subject, const struct lab
 	label_task(out, subject.context->pid, style);
 }
 
-static void label_cpu(struct text *out, struct subject subject, const struct label_style *style)
+static void label_cpu(struct text *out, struct subject subject,
+		      UNUSED const struct label_style *style)
 {
-	(void)style;
 	text_printf(out, "%.3d", (int)subject.context->cpu);
 }
 
-static void label_state(struct text *out, struct subject subject, const struct label_style *style)
+static void label_state(struct text *out, struct subject subject,
+			UNUSED const struct label_style *style)
 {
-	(void)style;
 	text_add(out, state_name(subject.context->state));
 }
 
 static void label_time(struct text *out, struct subject subject, const struct label_style *style)
 {
-	const uint64_t time = subject.context->time;
-
-	text_printf(out, "%" PRIu64 ".%0*" PRIu64, time / NS_PER_S, style->nanoseconds ? 9 : 6,
-		    time % NS_PER_S / (style->nanoseconds ? 1 : NS_PER_US));
+	text_add_seconds(out, subject.context->time, 0, style->nanoseconds);
 }
 
 static const char *dso_name(struct subject subject)
 {
-	return subject.frame->at.object ? object_short_name(subject.frame->at.object) : "[unknown]";
+	return module_name(subject.frame->at.object);
 }
 
 static void identify_dso(struct text *out, struct subject subject)
@@ -96,9 +94,9 @@ static int compare_dso(struct subject a, struct subject b)
 	return a.frame->at.object == b.frame->at.object ? 0 : strcmp(dso_name(a), dso_name(b));
 }
 
-static void label_dso(struct text *out, struct subject subject, const struct label_style *style)
+static void label_dso(struct text *out, struct subject subject,
+		      UNUSED const struct label_style *style)
 {
-	(void)style;
 	text_add_name(out, dso_name(subject), 0);
 }
 
@@ -112,12 +110,12 @@ static int compare_symbol(struct subject a, struct subject b)
 	return frame_compare(a.frame, b.frame, BY_FUNCTION);
 }
 
-static void label_symbol(struct text *out, struct subject subject, const struct label_style *style)
+static void label_symbol(struct text *out, struct subject subject,
+			 UNUSED const struct label_style *style)
 {
 	const struct frame *frame = subject.frame;
 	const char *name = frame_name(frame);
 
-	(void)style;
 	text_printf(out, "[%c] ", frame_level(frame));
 	if (name)
 		text_add_name(out, name, 0);
@@ -161,9 +159,9 @@ static int compare_srcfile(struct subject a, struct subject b)
 	return strcmp(file_name(a), file_name(b));
 }
 
-static void label_srcfile(struct text *out, struct subject subject, const struct label_style *style)
+static void label_srcfile(struct text *out, struct subject subject,
+			  UNUSED const struct label_style *style)
 {
-	(void)style;
 	text_add_name(out, file_name(subject), 0);
 }
 
@@ -186,9 +184,9 @@ static int compare_srcline(struct subject a, struct subject b)
 	return file_name(a)[0] ? COMPARE(a.frame->line, b.frame->line) : compare_symoff(a, b);
 }
 
-static void label_srcline(struct text *out, struct subject subject, const struct label_style *style)
+static void label_srcline(struct text *out, struct subject subject,
+			  UNUSED const struct label_style *style)
 {
-	(void)style;
 	frame_add_line(out, subject.frame);
 }
 
@@ -268,8 +266,7 @@ static struct data_line data_line_of(struct subject subject)
 	const struct frame *place = place_of(subject).frame;
 
 	return (struct data_line){
-		subject.context->detail->address / DATA_LINE_SIZE,
-		place->at.object ? 1 + (uint64_t)object_index(place->at.object) : 0,
+		subject.context->detail->address / DATA_LINE_SIZE, module_number(place->at.object),
 		place->cpumode == PERF_RECORD_MISC_KERNEL ? 0 : subject.context->pid, place->cpumode
 	};
 }

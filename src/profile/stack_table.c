@@ -66,11 +66,10 @@ static struct error *for_each_row(struct builder *builder,
 	return NULL;
 }
 
-static struct error *mark_row(struct builder *builder, struct cost cost)
+static struct error *mark_row(struct builder *builder, UNUSED struct cost cost)
 {
 	const struct numbers *row = &builder->row;
 
-	(void)cost;
 	builder->context_numbers[row->items[ROW_CONTEXT]] = true;
 	for (size_t word = ROW_FRAMES; word < row->count; word++)
 		builder->frame_numbers[row->items[word]] = true;

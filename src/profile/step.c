@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "records/branch.h"
 
 void step_tally_add(struct step_tally *tally, const struct step *step, uint64_t times)
@@ -36,11 +37,9 @@ static void add_outcome(struct text *out, const struct step_tally *tally)
 		text_printf(out, " %s", branch_type_name(&kind));
 	if (tally->mispredicted)
 		text_printf(out, " predicted:%.1f%%",
-			    100.0 * (double)tally->predicted /
-				    (double)(tally->predicted + tally->mispredicted));
+			    percent_of(tally->predicted, tally->predicted + tally->mispredicted));
 	if (tally->aborted)
-		text_printf(out, " abort:%.1f%%",
-			    100.0 * (double)tally->aborted / (double)tally->targets);
+		text_printf(out, " abort:%.1f%%", percent_of(tally->aborted, tally->targets));
 }
 
 static void add_cost(struct text *out, const struct step_tally *tally)

@@ -25,7 +25,7 @@ struct location_key {
 };
 
 struct module {
-	enum precision detail;
+	enum precision precision;
 	size_t nameless[STREAM_SIDES]; /* its sightings that have no symbol */
 };
 
@@ -72,7 +72,7 @@ uint32_t stream_places_number(const struct stream_places *places, size_t side, s
 	return places->sightings.items[number].place;
 }
 
-static enum precision detail_of(struct object *object)
+static enum precision precision_of(struct object *object)
 {
 	if (!object || !object_has_symbols(object))
 		return KNOWS_OFFSETS;
@@ -86,13 +86,13 @@ static struct error *find_module(struct settling *settling, struct sighting *sig
 
 	TRY(keys_intern(&settling->module_names, name, strlen(name), &sighting->module));
 	if (sighting->module == settling->modules.count)
-		TRY(vector_push(&settling->modules, (struct module){ .detail = KNOWS_LINES }));
+		TRY(vector_push(&settling->modules, (struct module){ .precision = KNOWS_LINES }));
 
 	struct module *module = &settling->modules.items[sighting->module];
 	const struct module_offset key = { sighting->module, sighting->frame.at.offset };
 	uint32_t number;
 
-	module->detail = MIN(module->detail, detail_of(object));
+	module->precision = MIN(module->precision, precision_of(object));
 	describe_symbol(&sighting->frame);
 	if (sighting->frame.match.symbol)
 		return NULL;
@@ -104,8 +104,8 @@ static struct error *find_module(struct settling *settling, struct sighting *sig
  * A stripped file still has the symbols that it exports, so what it lacks is told place by place.
  * Between two builds that both lack names, an equal offset is an accident.
  */
-static enum precision common_detail(const struct settling *settling,
-				    const struct sighting *sighting)
+static enum precision common_precision(const struct settling *settling,
+				       const struct sighting *sighting)
 {
 	const struct module *module = &settling->modules.items[sighting->module];
 	const struct module_offset key = { sighting->module, sighting->frame.at.offset };
@@ -115,7 +115,7 @@ static enum precision common_detail(const struct settling *settling,
 
 	if (is_other_stripped && keys_find(&settling->nameless, &key, sizeof(key), &number))
 		return KNOWS_OFFSETS;
-	return module->detail;
+	return module->precision;
 }
 
 /* DWARF that was cut down to lines, and assembly, do not say where a function is defined. */
@@ -154,9 +154,9 @@ static struct error *find_calls(struct settling *settling, struct frame *frame)
 
 /* The numbers have fixed widths, so that the places of a function sort as its source reads. */
 static void identify(struct text *out, const struct frame *frame, const struct source_frames *calls,
-		     enum precision detail)
+		     enum precision precision)
 {
-	const char *symbol = frame->match.symbol && detail >= KNOWS_SYMBOLS
+	const char *symbol = frame->match.symbol && precision >= KNOWS_SYMBOLS
 				     ? symbol_name(frame->at.object, frame->match.symbol)
 				     : NULL;
 
@@ -164,7 +164,7 @@ static void identify(struct text *out, const struct frame *frame, const struct s
 		text_printf(out, "\noffset %016" PRIx64, frame->at.offset);
 		return;
 	}
-	if (!frame->file || detail < KNOWS_LINES) {
+	if (!frame->file || precision < KNOWS_LINES) {
 		text_printf(out, "\nsymbol %s\n%016" PRIx64, symbol, frame->match.offset);
 		return;
 	}
@@ -188,7 +188,7 @@ static struct error *find_identity(struct settling *settling, struct sighting *s
 	TRY(find_calls(settling, frame));
 	identity->length = 0;
 	text_add(identity, roster_module(&places->terms->roster, frame->at.object));
-	identify(identity, frame, &settling->calls, common_detail(settling, sighting));
+	identify(identity, frame, &settling->calls, common_precision(settling, sighting));
 	text_add_char(identity, '\0');
 	TRY(text_status(identity));
 	return keys_intern(&places->identities, identity->chars, identity->length,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/amounts.h"
+
 /* The streams of one worker, on their way into a side's table. */
 struct transfer {
 	struct streams *streams;
@@ -147,11 +149,8 @@ double stream_percent(const struct streams *streams, size_t side, uint32_t strea
 
 	stream_table_get(&streams->tables[side], stream, &key);
 
-	const uint64_t total = streams->totals[side][key.group].period;
-
-	return total ? 100.0 * (double)streams->tables[side].hits.items[stream].period /
-			       (double)total
-		     : 0;
+	return percent_of(streams->tables[side].hits.items[stream].period,
+			  streams->totals[side][key.group].period);
 }
 
 double stream_cycles(const struct streams *streams, size_t side, uint32_t stream)

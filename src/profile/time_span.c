@@ -39,11 +39,9 @@ struct error *time_span_measure(struct source *source, struct time_range *span)
 	}
 }
 
-static struct error *include_sample(void *span, uint32_t worker, const struct item *item,
-				    const struct sample *sample)
+static struct error *include_sample(void *span, UNUSED uint32_t worker,
+				    UNUSED const struct item *item, const struct sample *sample)
 {
-	(void)worker;
-	(void)item;
 	include(span, sample->id.time);
 	return NULL;
 }

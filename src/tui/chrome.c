@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "base/short_name.h"
 
 enum {
@@ -124,7 +125,7 @@ static struct error *draw_notice(const struct session *session, struct pen pen)
 	TRY(text_status(&notices));
 	for (size_t i = 0; i < session->notices_read; i++)
 		notice += strcspn(notice, "\n") + strlen("\n\n");
-	text_printf(&key, "N: %zu notice%s", count, count == 1 ? "" : "s");
+	text_printf(&key, "N: %zu notice%s", count, plural(count));
 	chrome_draw_remark(pen, notice, text_string(&key));
 	return text_status(&key);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "tui/annotation_screen.h"
 #include "tui/chrome.h"
 #include "tui/flame_layout.h"
@@ -97,7 +98,7 @@ static double percent_of_all(const struct flame_screen *flame, uint64_t period)
 {
 	const uint64_t whole = flame->layout.total.period;
 
-	return whole ? 100.0 * (double)period / (double)whole : 0;
+	return percent_of(period, whole);
 }
 
 static struct error *add_status(struct flame_screen *flame, struct text *status)
@@ -120,7 +121,7 @@ static void draw_selection(const struct flame_screen *flame, struct pen pen)
 
 	pen_printf(&pen, style_of_percent(percent), " %.2f%%", percent);
 	pen_printf(&pen, STYLE_PLAIN, " (%" PRIu64 " sample%s)", box->cost.samples,
-		   box->cost.samples == 1 ? "" : "s");
+		   plural(box->cost.samples));
 	chrome_draw_function(pen, box->function);
 }
 

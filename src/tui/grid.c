@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/amounts.h"
 #include "views/report_lines.h"
 
 enum {
@@ -189,7 +190,7 @@ static void draw_twig_cost(const struct grid *grid, struct pen *pen, const struc
 	const struct graph_options *graph = &table_of(grid)->options->graph;
 	const uint64_t whole =
 		graph->form == GRAPH_FRACTAL ? twig->parent_period : whole_period(grid);
-	const double percent = whole ? 100.0 * (double)twig->cost.period / (double)whole : 0;
+	const double percent = percent_of(twig->cost.period, whole);
 	char figure[sizeof("18446744073709551615.00%")];
 
 	if (graph->value == VALUE_PERCENT)

@@ -1,5 +1,6 @@
 #include "tui/table_screen.h"
 
+#include "base/amounts.h"
 #include "tui/chrome.h"
 #include "views/report_lines.h"
 
@@ -121,8 +122,7 @@ static void add_status(const struct table_screen *table, struct text *status)
 
 	if (session->sieve.search.length)
 		text_printf(status, "/%s: %zu row%s  ", text_string(&session->sieve.search),
-			    table->outline.entries.count,
-			    table->outline.entries.count == 1 ? "" : "s");
+			    table->outline.entries.count, plural(table->outline.entries.count));
 	text_add(status, table->grid.is_relative ? "relative  " : "");
 	if (session->options->view->graph.form != GRAPH_NONE)
 		text_add(status, !table->outline.from_callers ? "callers"
@@ -174,8 +174,7 @@ static void add_twig(struct text *out, const struct outline *outline, const stru
 		return;
 	text_repeat(out, ' ', 2 * ((size_t)twig->depth + 2));
 	if (twig->starts_limb)
-		text_printf(out, "%c%6.2f%% ", twig->mark,
-			    whole ? 100.0 * (double)twig->cost.period / (double)whole : 0);
+		text_printf(out, "%c%6.2f%% ", twig->mark, percent_of(twig->cost.period, whole));
 	else
 		text_repeat(out, ' ', sizeof("+100.00%"));
 	twig_add_name(out, outline, twig);

@@ -1,9 +1,11 @@
 #include "views/branch_census.h"
 
+#include "base/amounts.h"
+
 static void add_line(struct text *out, const char *name, uint64_t count, uint64_t total)
 {
 	if (count && name[0])
-		text_printf(out, "%8s: %5.1f%%\n", name, 100.0 * (double)count / (double)total);
+		text_printf(out, "%8s: %5.1f%%\n", name, percent_of(count, total));
 }
 
 void branch_census_add_text(struct text *out, const struct branch_census *census)

@@ -50,10 +50,5 @@ void c2c_add_summary(struct text *out, const struct c2c_report *report);
 /* The table of lines, and then the rows of each. The contention must have been named. */
 FALLIBLE c2c_print_tables(const struct c2c_report *report, int fd);
 
-static inline double c2c_percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 /* `title` is as wide as the rule above it. */
 void c2c_add_banner(struct text *out, const char *title);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "profile/sharing.h"
 
 enum {
@@ -39,34 +40,30 @@ static const struct accessor *first_accessor(const struct c2c_subject *subject)
 	return subject->accesses.first->access.by;
 }
 
-void cell_blank(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_blank(UNUSED struct text *out, UNUSED const struct c2c_subject *subject,
+		UNUSED uint32_t kinds)
 {
-	(void)out, (void)subject, (void)kinds;
 }
 
-void cell_index(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_index(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
-	(void)kinds;
 	text_add_decimal(out, subject->accesses.first->line, 0);
 }
 
-void cell_address(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_address(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
-	(void)kinds;
 	text_printf(out, "0x%" PRIx64, subject->line->address);
 }
 
-void cell_offset(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_offset(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
-	(void)kinds;
 	text_printf(out, "0x%" PRIx32, subject->accesses.first->offset);
 }
 
-void cell_home_nodes(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_home_nodes(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
 	AUTO_IDS nodes = { 0 };
 
-	(void)kinds;
 	span_for_each(item, subject->accesses) {
 		const uint64_t page = item->access.physical_page;
 		const struct memory_node *node =
@@ -82,12 +79,11 @@ void cell_home_nodes(struct text *out, const struct c2c_subject *subject, uint32
 }
 
 /* More than one means that the page was moved or copied while it was being recorded. */
-void cell_physical_lines(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_physical_lines(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
 	CLEANUP(keys_deinit) struct keys pages = { 0 };
 	uint32_t number;
 
-	(void)kinds;
 	span_for_each(item, subject->accesses)
 		if (item->access.physical_page)
 			fail_with(out, keys_intern(&pages, &item->access.physical_page,
@@ -108,8 +104,8 @@ double subject_share(const struct c2c_subject *subject, uint32_t kinds)
 	const uint64_t of_line = access_counts_sum(&subject->line->counts, kinds);
 
 	if (subject->row)
-		return c2c_percent(span_count(subject->accesses, kinds), of_line);
-	return c2c_percent(of_line, access_counts_sum(&subject->report->log->totals, kinds));
+		return percent_of(span_count(subject->accesses, kinds), of_line);
+	return percent_of(of_line, access_counts_sum(&subject->report->log->totals, kinds));
 }
 
 void cell_share(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
@@ -122,11 +118,10 @@ void cell_cycles(struct text *out, const struct c2c_subject *subject, uint32_t k
 	text_printf(out, "%.0f", span_mean_weight(subject->accesses, kinds));
 }
 
-void cell_cpu_count(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_cpu_count(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
 	AUTO_IDS cpus = { 0 };
 
-	(void)kinds;
 	span_for_each(item, subject->accesses)
 		add_id(out, &cpus, item->access.by->cpu);
 	text_add_decimal(out, cpus.count, 0);
@@ -138,7 +133,7 @@ static void add_node_share(struct text *out, const struct access_counts *of_node
 	const uint64_t whole = span_count(row, kinds);
 
 	if (whole)
-		text_printf(out, " %5.1f%%", c2c_percent(access_counts_sum(of_node, kinds), whole));
+		text_printf(out, " %5.1f%%", percent_of(access_counts_sum(of_node, kinds), whole));
 	else
 		text_printf(out, " %6s", "n/a");
 }
@@ -173,18 +168,16 @@ static void add_node(struct text *out, const struct c2c_subject *subject, size_t
 	text_add_char(out, '}');
 }
 
-void cell_nodes(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_nodes(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
 	const size_t start = out->length;
 
-	(void)kinds;
 	for (size_t node = 0; node < machine_of(subject)->features->numa_nodes.count; node++)
 		add_node(out, subject, node, out->length > start ? " " : "");
 }
 
-void cell_pid(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_pid(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
-	(void)kinds;
 	text_add_signed(out, (int32_t)first_accessor(subject)->pid, 0);
 }
 
@@ -197,15 +190,13 @@ static void add_task(struct text *out, const struct c2c_subject *subject, uint32
 	text_add_name(out, comm ? comm : "", 0);
 }
 
-void cell_tid(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_tid(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
-	(void)kinds;
 	add_task(out, subject, first_accessor(subject)->tid);
 }
 
-void cell_code(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_code(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
-	(void)kinds;
 	text_printf(out, "0x%" PRIx64, first_accessor(subject)->ip);
 }
 
@@ -226,34 +217,30 @@ static void add_label(struct text *out, const struct c2c_subject *subject, enum 
 			     &(struct label_style){ .machine = machine_of(subject) });
 }
 
-void cell_symbol(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_symbol(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
 	const size_t start = out->length;
 
-	(void)kinds;
 	add_label(out, subject, KEY_SYMBOL);
 	shorten_from(out, start, subject);
 }
 
-void cell_module(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_module(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
-	(void)kinds;
 	add_label(out, subject, KEY_DSO);
 }
 
-void cell_source(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_source(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
 	const size_t start = out->length;
 
-	(void)kinds;
 	frame_add_line(out, code_of(subject));
 	if (!code_of(subject)->file)
 		shorten_from(out, start, subject);
 }
 
-void cell_sharing(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_sharing(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
-	(void)kinds;
 	text_add(out, sharing_names[sharing_of(subject->line)]);
 }
 
@@ -266,11 +253,10 @@ static void add_variable_name(struct text *out, const struct c2c_subject *subjec
 	shorten_from(out, start, subject);
 }
 
-void cell_variable(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_variable(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
 	const struct frame *variable = &subject->row->variable;
 
-	(void)kinds;
 	if (!variable->match.symbol)
 		return;
 	add_variable_name(out, subject, variable);
@@ -278,14 +264,13 @@ void cell_variable(struct text *out, const struct c2c_subject *subject, uint32_t
 }
 
 /* The variables of its rows, and the mapping. */
-void cell_line_data(struct text *out, const struct c2c_subject *subject, uint32_t kinds)
+void cell_line_data(struct text *out, const struct c2c_subject *subject, UNUSED uint32_t kinds)
 {
 	const struct line_row *rows = subject->report->contention->rows.items;
 	const struct cache_line *line = subject->line;
 	const struct frame *last = &rows[line->first_row].variable;
 	size_t variables = 0;
 
-	(void)kinds;
 	for (size_t row = line->first_row; row < line->first_row + line->row_count; row++) {
 		const struct frame *variable = &rows[row].variable;
 
@@ -301,7 +286,7 @@ void cell_line_data(struct text *out, const struct c2c_subject *subject, uint32_
 		last = variable;
 	}
 	text_add(out, variables ? " in " : "");
-	text_add_name(out, last->at.object ? object_short_name(last->at.object) : "[unknown]", 0);
+	text_add_name(out, module_name(last->at.object), 0);
 }
 
 void c2c_describe_line(struct text *out, const struct c2c_subject *subject)
@@ -317,7 +302,7 @@ void c2c_describe_line(struct text *out, const struct c2c_subject *subject)
 	cell_line_data(out, subject, 0);
 	if (!pids.count)
 		return;
-	text_printf(out, "; %zu thread%s of ", tids.count, tids.count == 1 ? "" : "s");
+	text_printf(out, "; %zu thread%s of ", tids.count, plural(tids.count));
 	if (pids.count == 1)
 		add_task(out, subject, pids.items[0]);
 	else

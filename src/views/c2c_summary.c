@@ -1,3 +1,4 @@
+#include "base/amounts.h"
 #include "views/c2c.h"
 
 #include <inttypes.h>
@@ -96,7 +97,7 @@ static void add_figures(struct text *out, const struct access_counts *counts,
 		add_label(out, figure->label);
 		if (figure->share_of)
 			text_printf(out, "%10.1f%%\n",
-				    c2c_percent(part, access_counts_sum(counts, figure->share_of)));
+				    percent_of(part, access_counts_sum(counts, figure->share_of)));
 		else
 			text_printf(out, "%10" PRIu64 "\n", part);
 	}

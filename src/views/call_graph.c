@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/amounts.h"
 #include "views/colour.h"
 
 #define GAP "          "
@@ -57,7 +58,7 @@ static void add_function(const struct drawing *drawing, const struct call_node *
 static void add_value(const struct drawing *drawing, struct cost cost, uint64_t whole)
 {
 	const enum graph_value value = drawing->setting->options->value;
-	const double percent = whole ? 100.0 * (double)cost.period / (double)whole : 0;
+	const double percent = percent_of(cost.period, whole);
 	const size_t start = drawing->out->length;
 
 	if (value == VALUE_PERCENT)

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "views/comparison_tables.h"
 
 enum {
@@ -15,7 +16,7 @@ static void add_version(const struct comparison_writer *writer, enum version ver
 	const uint32_t runs = comparison_runs(writer->view->comparison, version);
 
 	text_printf(writer->out, "%s%s: %" PRIu32 " run%s, from ", writer->is_markdown ? "- " : "",
-		    version == VERSION_OLD ? "Old" : "New", runs, runs == 1 ? "" : "s");
+		    version == VERSION_OLD ? "Old" : "New", runs, plural(runs));
 	for (size_t i = 0; i < MIN(sources->count, SOURCES_SHOWN); i++) {
 		text_add(writer->out, i ? ", " : "");
 		comparison_add_name(writer, sources->items[i], false);
@@ -64,7 +65,7 @@ static void add_method(const struct comparison_writer *writer)
 		writer->out,
 		"Those of functions are corrected for %zu test%s. Changes of up to %g%% count as "
 		"the same.\n",
-		comparison->tests, comparison->tests == 1 ? "" : "s", comparison->threshold);
+		comparison->tests, plural(comparison->tests), comparison->threshold);
 	if (comparison->lacks_stacks)
 		text_add(writer->out,
 			 "Inclusive costs need stacks in every run: record with -g.\n");

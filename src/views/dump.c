@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "base/file.h"
 #include "base/threads.h"
 #include "profile/filter.h"
@@ -199,7 +200,7 @@ static void add_count(struct text *out, const char *type, uint64_t count, uint64
 		return;
 	text_printf(out, "%20s events: %10" PRIu64, type, count);
 	if (total)
-		text_printf(out, "  (%4.1f%%)", 100.0 * (double)count / (double)total);
+		text_printf(out, "  (%4.1f%%)", percent_of(count, total));
 	text_add_char(out, '\n');
 }
 

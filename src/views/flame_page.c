@@ -227,14 +227,13 @@ static struct error *add_packed(struct text *out, const struct text *data)
 	return NULL;
 }
 
-static struct error *pack_part(void *context, uint32_t thread, size_t part)
+static struct error *pack_part(void *context, UNUSED uint32_t thread, size_t part)
 {
 	struct packing *packing = context;
 	const struct flame *flame = packing->view->flame;
 	AUTO_TEXT data = { 0 };
 	AUTO_TEXT packed = { 0 };
 
-	(void)thread;
 	if (part == PART_TREE) {
 		TRY(add_head(&data, packing->view));
 		add_nodes(&data, flame);

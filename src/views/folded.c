@@ -19,7 +19,7 @@ static const char *name_or_module(const struct frame *frame)
 {
 	const char *name = frame_name(frame);
 
-	return name ? name : frame->at.object ? object_short_name(frame->at.object) : "[unknown]";
+	return name ? name : module_name(frame->at.object);
 }
 
 static int compare_frames(const struct frame *a, const struct frame *b)

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/amounts.h"
 #include "base/text.h"
 
 enum {
@@ -72,11 +73,6 @@ static enum gap gap_of(struct object *object)
 										: GAP_KINDS;
 }
 
-static double percent(uint64_t part, const struct modules *modules)
-{
-	return 100.0 * (double)part / (double)modules->samples;
-}
-
 /* Returns the samples of all the modules with that gap. */
 static uint64_t list_modules(struct text *list, const struct modules *modules, enum gap gap)
 {
@@ -91,7 +87,7 @@ static uint64_t list_modules(struct text *list, const struct modules *modules, e
 			continue;
 		text_add(list, count > 1 ? ", " : "");
 		text_add_name(list, object_path(module->object), 0);
-		text_printf(list, " (%.1f%%)", percent(module->nameless, modules));
+		text_printf(list, " (%.1f%%)", percent_of(module->nameless, modules->samples));
 	}
 	if (count > LISTED_MODULES)
 		text_printf(list, " and %zu more", count - LISTED_MODULES);
@@ -131,9 +127,9 @@ static FALLIBLE report_gap(const struct profile *profile, const struct modules *
 	AUTO_TEXT line = { 0 };
 	const uint64_t nameless = list_modules(&list, modules, gap);
 
-	if (nameless < LEAST_SAMPLES || percent(nameless, modules) < LEAST_PERCENT)
+	if (nameless < LEAST_SAMPLES || percent_of(nameless, modules->samples) < LEAST_PERCENT)
 		return NULL;
-	text_printf(&line, "%.1f%% of the samples are in ", percent(nameless, modules));
+	text_printf(&line, "%.1f%% of the samples are in ", percent_of(nameless, modules->samples));
 	if (gap == GAP_STRIPPED) {
 		text_printf(
 			&line,

@@ -344,15 +344,10 @@ static struct error *write_gzipped(const struct text *plain, int fd)
 	return file_write(fd, gzipped, size, "the output");
 }
 
-static uint64_t object_number(const struct frame *frame)
-{
-	return frame->at.object ? 1 + (uint64_t)object_index(frame->at.object) : 0;
-}
-
 static int compare_frames(const struct frame *a, const struct frame *b)
 {
 	if (a->at.object != b->at.object)
-		return COMPARE(object_number(a), object_number(b));
+		return COMPARE(module_number(a->at.object), module_number(b->at.object));
 	return offset_of(a) != offset_of(b) ? COMPARE(offset_of(a), offset_of(b))
 					    : COMPARE(a->is_return, b->is_return);
 }

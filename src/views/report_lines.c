@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "views/colour.h"
 
 enum {
@@ -122,7 +123,7 @@ void table_add_measure(struct text *out, const struct table *table, const struct
 	vector_for_each(event, &table->members) {
 		const uint64_t value = measure_value(measure, &table_row_costs(row)[*event]);
 		const uint64_t total = table->totals.items[*event].period;
-		const double percent = total ? 100.0 * (double)value / (double)total : 0;
+		const double percent = percent_of(value, total);
 		const size_t start = out->length;
 
 		if (!measure_is_percent(measure)) {

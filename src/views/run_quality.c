@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "views/stack_quality.h"
 #include "views/trace_quality.h"
 
@@ -20,8 +21,7 @@ struct error *run_quality_explain(struct tally *tally, const struct recording *r
 		notice(notices,
 		       "the kernel paused sampling %" PRIu64 " time%s because it was too fast, so "
 		       "busy moments count for too little; a lower -F helps",
-		       tally->records[RECORD_THROTTLE],
-		       tally->records[RECORD_THROTTLE] == 1 ? "" : "s");
+		       tally->records[RECORD_THROTTLE], plural(tally->records[RECORD_THROTTLE]));
 	stack_quality_explain(&tally->stacks, objects, &recording->events, notices);
 	trace_quality_explain(&tally->trace, notices);
 	if (tally->records[RECORD_AUXTRACE] && !recording->trace_info.size)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/amounts.h"
 #include "records/data_source_text.h"
 #include "spe/operation.h"
 
@@ -49,15 +50,6 @@ static void add_misc(struct text *out, const struct record *record)
 	text_pad_from(out, start, -6);
 }
 
-static void add_fraction(struct text *out, uint64_t time, bool nanoseconds)
-{
-	text_add_char(out, '.');
-	if (nanoseconds)
-		text_add_zero_padded(out, time % NS_PER_S, 9);
-	else
-		text_add_zero_padded(out, time % NS_PER_S / NS_PER_US, 6);
-}
-
 static void add_time_of_day(struct printer *printer, uint64_t time)
 {
 	const struct clock_reference *clock = &printer->input->source->features->clock;
@@ -68,7 +60,7 @@ static void add_time_of_day(struct printer *printer, uint64_t time)
 
 	localtime_r(&seconds, &local);
 	text_add_bytes(&printer->out, date, strftime(date, sizeof(date), "%F %T", &local));
-	add_fraction(&printer->out, wall, printer->options->nanoseconds);
+	text_add_part_of_second(&printer->out, wall, printer->options->nanoseconds);
 	text_add_char(&printer->out, ' ');
 }
 
@@ -88,8 +80,7 @@ void printer_add_start(struct printer *printer, const struct event_style *style,
 	if (HAS(FIELD_TOD))
 		add_time_of_day(printer, id->time);
 	if (HAS(FIELD_TIME)) {
-		text_add_decimal(out, id->time / NS_PER_S, 5);
-		add_fraction(out, id->time, printer->options->nanoseconds);
+		text_add_seconds(out, id->time, 5, printer->options->nanoseconds);
 		text_add(out, ": ");
 	}
 }

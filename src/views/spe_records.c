@@ -1,5 +1,6 @@
 #include "views/spe_records.h"
 
+#include "base/amounts.h"
 #include "base/file.h"
 #include "base/threads.h"
 #include "machine/callchain.h"
@@ -89,11 +90,8 @@ static void add_address(struct text *out, bool is_known, uint64_t address)
 
 static void add_time(struct text *out, bool is_known, uint64_t time)
 {
-	if (is_known) {
-		text_add_decimal(out, time / NS_PER_S, 0);
-		text_add_char(out, '.');
-		text_add_zero_padded(out, time % NS_PER_S, 9);
-	}
+	if (is_known)
+		text_add_seconds(out, time, 0, true);
 	text_add_char(out, ',');
 }
 

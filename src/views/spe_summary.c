@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
+
 enum {
 	LABEL_WIDTH = 13,
 	COUNT_WIDTH = 11,
@@ -10,7 +12,7 @@ enum {
 static void add_share(struct text *out, uint64_t part, uint64_t whole, int width)
 {
 	if (whole)
-		text_printf(out, "%*.1f%%", width - 1, 100.0 * (double)part / (double)whole);
+		text_printf(out, "%*.1f%%", width - 1, percent_of(part, whole));
 	else
 		text_printf(out, "%*s", width, "-");
 }
@@ -88,7 +90,7 @@ static void add_table(struct text *out, const struct operations *operations, siz
 		    "#                     ------- Latency ------  ---------- Miss rate ---------\n"
 		    "# Cycles  Operations     Mean  Median    P99      L1     LLC     TLB  Branch"
 		    "  Data     %s\n",
-		    count, count == 1 ? "" : "s", cycles, titles[operations->grain]);
+		    count, plural(count), cycles, titles[operations->grain]);
 	for (size_t i = 0; i < shown; i++)
 		add_row(out, &operations->rows.items[i], cycles, operations->grain);
 	if (shown < rows)

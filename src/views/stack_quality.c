@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
 #include "base/text.h"
 
 enum {
@@ -34,8 +35,7 @@ static const struct wording wordings[STACK_ENDS] = {
 				 "DIR, or record with --call-graph unwind" },
 	[STACK_ASTRAY] = { "in code", "whose unwind tables led nowhere",
 			   "that is usual for hand-written assembly, whose .cfi directives may be "
-			   "wrong, "
-			   "or point below the stack pointer" },
+			   "wrong, or point below the stack pointer" },
 	[STACK_UNKNOWN_ARCH] = { "because brisk unwinds only x86-64 and AArch64 programs", NULL,
 				 "build with -fno-omit-frame-pointer and record with -g" },
 	[STACK_DEPTH_LIMIT] = { "at the kernel's limit of frames", NULL,
@@ -144,7 +144,7 @@ void stack_quality_explain(const struct stack_tally *tally, const struct objects
 		if (end == STACK_CUT_UNDER_LOAD ? !cut : !is_worth_saying(cut, total))
 			continue;
 		text_printf(&line, "%" PRIu64 " of %" PRIu64 " stacks (%.1f%%) were cut %s", cut,
-			    total, 100.0 * (double)cut / (double)total, wording->cause);
+			    total, percent_of(cut, total), wording->cause);
 		if (wording->fault) {
 			text_printf(&line, " %s", wording->fault);
 			add_modules(&line, tally, objects, end);

@@ -1,3 +1,4 @@
+#include "base/amounts.h"
 #include "views/stat_form.h"
 
 #include <inttypes.h>
@@ -26,8 +27,7 @@ int decimals_for(double value, int usual)
 
 double row_running_percent(const struct sheet_row *row)
 {
-	return row->running >= row->enabled ? 100
-					    : 100 * (double)row->running / (double)row->enabled;
+	return row->running >= row->enabled ? 100 : percent_of(row->running, row->enabled);
 }
 
 void add_figure_label(struct text *out, const struct figure_kind *kind, bool stands_alone)

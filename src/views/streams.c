@@ -65,12 +65,12 @@ static void add_place(struct text *out, const struct block *block, size_t side, 
 	add_frame(out, &block->streams->places.all.items[place->places[side]].frames[side]);
 }
 
-static void add_figures(struct text *out, const struct block *block, size_t side, size_t line)
+static void add_figures(struct text *out, const struct block *block, size_t side,
+			UNUSED size_t line)
 {
 	const uint32_t stream = block->match->streams[side];
 	const double cycles = stream_cycles(block->streams, side, stream);
 
-	(void)line;
 	if (!isnan(cycles))
 		text_printf(out, "cycles: %.0f, ", cycles);
 	text_printf(out, "hits: %.2f%%", stream_percent(block->streams, side, stream));
@@ -78,16 +78,15 @@ static void add_figures(struct text *out, const struct block *block, size_t side
 		text_printf(out, " (%s)", stream_trend_name(block->match->trend));
 }
 
-static void add_rule(struct text *out, const struct block *block, size_t side, size_t line)
+static void add_rule(struct text *out, const struct block *block, size_t side, UNUSED size_t line)
 {
-	(void)line;
 	text_repeat(out, '-',
 		    !side && block->match->streams[1] != NO_STREAM ? RULE_LENGTH + 1 : RULE_LENGTH);
 }
 
-static void add_loop_mark(struct text *out, const struct block *block, size_t side, size_t line)
+static void add_loop_mark(struct text *out, const struct block *block, size_t side,
+			  UNUSED size_t line)
 {
-	(void)line;
 	text_add(out, block->match->is_loop[side] ? "(loop)" : "");
 }
 

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/amounts.h"
+
 static void explain_handovers(const struct trace_tally *tally, uint64_t count, const char *what,
 			      const struct notices *notices)
 {
@@ -29,9 +31,8 @@ void trace_quality_explain(const struct trace_tally *tally, const struct notices
 		notice(notices,
 		       "the SPE trace has %" PRIu64 " bad byte%s; dropped %" PRIu64
 		       " damaged or unfinished record%s, and kept %" PRIu64,
-		       damage->bad_bytes, damage->bad_bytes == 1 ? "" : "s",
-		       damage->dropped_records, damage->dropped_records == 1 ? "" : "s",
-		       tally->operations);
+		       damage->bad_bytes, plural(damage->bad_bytes), damage->dropped_records,
+		       plural(damage->dropped_records), tally->operations);
 	if (tally->without_thread)
 		notice(notices,
 		       "the threads of %" PRIu64 " of %" PRIu64 " SPE operations are unknown; they "
