@@ -42,6 +42,12 @@ FALLIBLE vector_grow(void *items, size_t *capacity, size_t count, size_t extra, 
 		 ? qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare) \
 		 : (void)0)
 
+/* `compare` gets the context as its third argument. */
+#define vector_sort_with(vector, compare, context)                                                 \
+	((vector)->count > 1 ? qsort_r((vector)->items, (vector)->count, sizeof(*(vector)->items), \
+				       compare, context)                                           \
+			     : (void)0)
+
 #define vector_deinit(vector) \
 	(free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
 

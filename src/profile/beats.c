@@ -17,11 +17,8 @@ struct time_steps time_steps_for(struct time_range span)
 
 void beats_widen_span(const struct beats *beats, struct time_range *span)
 {
-	vector_for_each(beat, beats) {
-		if (beat->time && (!span->first || beat->time < span->first))
-			span->first = beat->time;
-		span->last = MAX(span->last, beat->time);
-	}
+	vector_for_each(beat, beats)
+		time_range_widen(span, beat->time);
 }
 
 static struct error *merge(struct beats *beats)

@@ -240,10 +240,7 @@ struct error *contention_find(struct contention *contention, const struct access
 	TRY(access_log_visit(log, nominate_line, &search));
 	TRY(rank_lines(&search, access_counts_sum(&log->totals, query->ranked)));
 	TRY(access_log_visit(log, gather_access, &search));
-	if (contention->accesses.count)
-		qsort_r(contention->accesses.items, contention->accesses.count,
-			sizeof(struct line_access), compare_accesses,
-			&(uint32_t){ query->row_keys });
+	vector_sort_with(&contention->accesses, compare_accesses, &(uint32_t){ query->row_keys });
 	vector_for_each(item, &contention->accesses) {
 		struct cache_line *line = &contention->lines.items[item->line];
 

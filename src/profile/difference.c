@@ -290,9 +290,7 @@ struct error *difference_build(struct difference *difference)
 		TRY(split_into_blocks(&pairing));
 	if (query->baseline_only)
 		drop_unpaired_rows(difference);
-	if (difference->rows.count)
-		qsort_r(difference->rows.items, difference->rows.count,
-			sizeof(*difference->rows.items), compare_rows, difference);
+	vector_sort_with(&difference->rows, compare_rows, difference);
 	return NULL;
 }
 

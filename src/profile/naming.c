@@ -52,9 +52,7 @@ static struct error *cut_pieces(struct naming *naming)
 	for (uint32_t i = 0; i < naming->profile->frames.count; i++)
 		if (frames[i].at.object)
 			TRY(vector_push(&naming->order, i));
-	if (naming->order.count)
-		qsort_r(naming->order.items, naming->order.count, sizeof(uint32_t), compare_places,
-			frames);
+	vector_sort_with(&naming->order, compare_places, frames);
 
 	struct piece *last = NULL;
 

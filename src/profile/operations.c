@@ -317,7 +317,6 @@ struct error *operations_sum_up(struct operations *operations)
 	if (!operations->rows.count)
 		return NULL;
 	TRY(measure_latencies(operations));
-	qsort_r(operations->rows.items, operations->rows.count, sizeof(*operations->rows.items),
-		compare_rows, &operations->grain);
+	vector_sort_with(&operations->rows, compare_rows, &operations->grain);
 	return NULL;
 }

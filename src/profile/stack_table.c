@@ -121,8 +121,7 @@ static struct error *number_marked(struct builder *builder, uint32_t *marks, siz
 	for (uint32_t i = 0; i < count; i++)
 		if (marks[i])
 			TRY(vector_push(&marked, i));
-	if (marked.count)
-		qsort_r(marked.items, marked.count, sizeof(uint32_t), compare, builder);
+	vector_sort_with(&marked, compare, builder);
 	vector_for_each(item, &marked) {
 		if (!distinct->count || compare(vector_last(distinct), item, builder))
 			TRY(vector_push(distinct, *item));

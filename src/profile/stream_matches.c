@@ -76,9 +76,7 @@ static struct error *list_entrants(struct matcher *matcher, size_t side)
 			entrant.twin = NO_STREAM;
 		TRY(vector_push(entrants, entrant));
 	}
-	if (entrants->count)
-		qsort_r(entrants->items, entrants->count, sizeof(*entrants->items),
-			compare_entrants, (void *)table);
+	vector_sort_with(entrants, compare_entrants, (void *)table);
 	return NULL;
 }
 

@@ -18,6 +18,14 @@ static inline struct time_range time_range_common(struct time_range a, struct ti
 	return (struct time_range){ MAX(a.first, b.first), MIN(a.last, b.last) };
 }
 
+/* A span starts out zeroed. A time of 0 was not recorded, and changes nothing. */
+static inline void time_range_widen(struct time_range *span, uint64_t time)
+{
+	if (time && (!span->first || time < span->first))
+		span->first = time;
+	span->last = MAX(span->last, time);
+}
+
 /* Ascending, and none overlap. Zeroed means all times. */
 struct time_ranges {
 	VECTOR_MEMBERS(struct time_range);

@@ -2,14 +2,6 @@
 
 #include "records/record.h"
 
-static void include(struct time_range *span, uint64_t time)
-{
-	if (time) {
-		span->first = span->first ? MIN(span->first, time) : time;
-		span->last = MAX(span->last, time);
-	}
-}
-
 static void widen(struct time_range *span, const struct source *source, const struct chunk *chunk)
 {
 	struct record record;
@@ -20,7 +12,7 @@ static void widen(struct time_range *span, const struct source *source, const st
 		const struct event *event =
 			record.type == RECORD_SAMPLE ? record_event(&record, source->events) : NULL;
 
-		include(span, event ? record_time(&record, event) : 0);
+		time_range_widen(span, event ? record_time(&record, event) : 0);
 	}
 }
 
@@ -42,7 +34,7 @@ struct error *time_span_measure(struct source *source, struct time_range *span)
 static struct error *include_sample(void *span, UNUSED uint32_t worker,
 				    UNUSED const struct item *item, const struct sample *sample)
 {
-	include(span, sample->id.time);
+	time_range_widen(span, sample->id.time);
 	return NULL;
 }
 

@@ -286,12 +286,9 @@ static struct error *add_graph(struct printer *printer)
 		.row_period = span_count(subject->accesses, KIND(ACCESS_ANY)),
 		.colour = subject->report->options->colour,
 	};
-	struct call_tree_query query = { .from_callers = graph->order == ORDER_CALLER };
+	const struct call_tree_query query =
+		graph_tree_query(graph, setting.total_period, graph->order == ORDER_CALLER);
 
-	if (graph->form == GRAPH_FRACTAL)
-		query.minimum_share = graph->threshold / 100;
-	else
-		query.minimum_period = period_at_percent(setting.total_period, graph->threshold);
 	TRY(call_tree_build(&printer->tree, subject->report->contention->histogram,
 			    &subject->row->graph, &query));
 	return call_graph_add_text(&printer->out, &printer->tree, &setting);

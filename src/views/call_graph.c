@@ -24,6 +24,18 @@ uint64_t period_at_percent(uint64_t total, double percent)
 	return period < (double)total ? (uint64_t)period : total;
 }
 
+struct call_tree_query graph_tree_query(const struct graph_options *options, uint64_t total_period,
+					bool from_callers)
+{
+	struct call_tree_query query = { .from_callers = from_callers };
+
+	if (options->form == GRAPH_FRACTAL)
+		query.minimum_share = options->threshold / 100;
+	else
+		query.minimum_period = period_at_percent(total_period, options->threshold);
+	return query;
+}
+
 void call_graph_add_frame(struct text *out, const struct frame *frame, enum frame_grain grain)
 {
 	const char *name = frame_name(frame);

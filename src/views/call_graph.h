@@ -37,6 +37,10 @@ struct graph_options {
 /* Words and numbers between commas, in any order; the threshold comes before the limit. */
 FALLIBLE graph_options_parse(struct graph_options *options, const char *text);
 
+/* For the tree that the options ask for. `total_period` is what a graph's threshold is of. */
+struct call_tree_query graph_tree_query(const struct graph_options *options, uint64_t total_period,
+					bool from_callers);
+
 /* What a tree is printed under. */
 struct graph_setting {
 	const struct graph_options *options;

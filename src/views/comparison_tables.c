@@ -157,7 +157,7 @@ struct error *comparison_add_table(const struct comparison_writer *writer, enum 
 			TRY(vector_push(&shown, function));
 	if (!shown.count)
 		return NULL;
-	qsort_r(shown.items, shown.count, sizeof(*shown.items), compare_functions, &reach);
+	vector_sort_with(&shown, compare_functions, &reach);
 
 	const size_t count = writer->is_markdown ? MIN(shown.count, MARKDOWN_ROWS) : shown.count;
 

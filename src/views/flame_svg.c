@@ -110,9 +110,7 @@ static struct error *lay_out(struct picture *picture)
 	for (uint32_t node = 1; node < flame->nodes.count; node++)
 		if (width_of(picture, node) >= NARROWEST_FRAME)
 			TRY(vector_push(&picture->shown, node));
-	if (picture->shown.count)
-		qsort_r(picture->shown.items, picture->shown.count, sizeof(uint32_t), compare_nodes,
-			picture);
+	vector_sort_with(&picture->shown, compare_nodes, picture);
 	vector_for_each(node, &picture->shown) {
 		const struct flame_node *call = &flame->nodes.items[*node];
 		struct box *box = &picture->boxes[*node], *parent = &picture->boxes[call->parent];

@@ -1,6 +1,6 @@
 #include "views/list.h"
 
-#include <json-c/json.h>
+#include "base/json.h"
 
 enum {
 	TYPE_COLUMN = 53,
@@ -160,14 +160,8 @@ static void add_object(struct text *out, const struct member *members, size_t co
 		if (!members[i].value)
 			continue;
 
-		struct json_object *string = json_object_new_string(members[i].value);
-		const char *quoted = string ? json_object_to_json_string_ext(
-						      string, JSON_C_TO_STRING_NOSLASHESCAPE)
-					    : NULL;
-
-		out->failed |= !quoted;
-		text_printf(out, "%s\t\"%s\": %s", separator, members[i].key, quoted ? quoted : "");
-		json_object_put(string);
+		text_printf(out, "%s\t\"%s\": ", separator, members[i].key);
+		text_add_json_string(out, members[i].value);
 		separator = ",\n";
 	}
 	text_add(out, "\n}");

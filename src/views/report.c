@@ -59,15 +59,11 @@ static struct error *prepare_graphs(struct writer *writer)
 	const struct table *table = writer->table;
 	const struct graph_options *graph = &table->options->graph;
 	const size_t rows = writer->leaves->rows.count + 1;
+	const bool from_callers = graph->order == ORDER_BY_MODE ? table->options->children
+								: graph->order == ORDER_CALLER;
 	AUTO_FREE bool *wanted = calloc(rows, sizeof(*wanted));
 
-	writer->query.from_callers = graph->order == ORDER_BY_MODE ? table->options->children
-								   : graph->order == ORDER_CALLER;
-	if (graph->form == GRAPH_FRACTAL)
-		writer->query.minimum_share = graph->threshold / 100;
-	else
-		writer->query.minimum_period =
-			period_at_percent(table->totals.items[0].period, graph->threshold);
+	writer->query = graph_tree_query(graph, table->totals.items[0].period, from_callers);
 
 	TRY(allocated(wanted));
 	TRY(allocated(writer->appearances = calloc(rows, sizeof(*writer->appearances))));
