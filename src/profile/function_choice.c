@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "object/demangle.h"
 #include "object/source.h"
+#include "profile/roster.h"
 
 /* After a scope, a type, or one of the marks by which V8 tells its compilers apart. */
 #define WORD_STARTS ":. *^~+"
@@ -25,13 +26,10 @@ static int depth_change(char character)
  */
 static bool is_trimming(const char *rest)
 {
-	static const char *const copies[] = { ".cold", ".constprop", ".isra",	    ".llvm",
-					      ".part", ".lto_priv",  ".localalias", "@" };
 	int depth = 0;
 
-	for (size_t i = 0; i < COUNT_OF(copies); i++)
-		if (starts_with(rest, copies[i]))
-			return !ends_with(rest, "@plt");
+	if (*rest == '@' || starts_with_copy_mark(rest))
+		return !ends_with(rest, "@plt");
 	if (*rest && !strchr("<([ :", *rest))
 		return false;
 	for (; *rest; depth += depth_change(*rest++))
@@ -53,8 +51,7 @@ static bool precedes_name(const char *rest)
 	return false;
 }
 
-/* Whether `typed` is "run" or "Pool::run" or the like to "int ns::Pool::run<T>(T) [clone .cold]".
- */
+/* As "run" and "Pool::run" stand for "int ns::Pool::run<T>(T) [clone .cold]". */
 static bool name_stands_for(const char *typed, const char *name)
 {
 	int depth = 0;

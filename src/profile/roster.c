@@ -31,22 +31,31 @@ enum sign {
 	SIGN_COUNT,
 };
 
-struct slice lasting_name(const char *name)
+bool starts_with_copy_mark(const char *rest)
 {
-	static const char *const marks[] = { ".cold",	   ".constprop.", ".isra.",  ".llvm.",
-					     ".lto_priv.", ".part.",	  ".__uniq." };
-	const char *clone = strstr(name, " [clone .");
-	size_t length = clone ? (size_t)(clone - name) : strlen(name);
+	static const char *const marks[] = { ".cold",	    ".constprop.", ".isra.", ".llvm.",
+					     ".localalias", ".lto_priv.",  ".part.", ".__uniq." };
 
 	for (size_t i = 0; i < COUNT_OF(marks); i++) {
-		const char *mark = strstr(name, marks[i]);
-		const char *after = mark ? mark + strlen(marks[i]) : NULL;
+		if (!starts_with(rest, marks[i]))
+			continue;
 
 		/* In Go and Java, dots are part of ordinary names: "cache.coldStart". */
-		if (mark > name && (!*after || *after == '.' || isdigit((unsigned char)*after)))
-			length = MIN(length, (size_t)(mark - name));
+		const char next = rest[strlen(marks[i])];
+
+		return !next || next == '.' || isdigit((unsigned char)next);
 	}
-	return (struct slice){ name, length };
+	return false;
+}
+
+struct slice lasting_name(const char *name)
+{
+	const char *end = strstr(name, " [clone .") ?: name + strlen(name);
+
+	for (const char *at = name + 1; at < end; at++)
+		if (*at == '.' && starts_with_copy_mark(at))
+			end = at;
+	return (struct slice){ name, (size_t)(end - name) };
 }
 
 static const char *end_of_library_name(const char *module)

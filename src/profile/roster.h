@@ -45,5 +45,7 @@ bool is_library_name(const char *module);
 /* The length of "libssl.so" for "libssl.so.3", and otherwise of the whole name. */
 size_t length_without_version(const char *module);
 
+/* Whether the rest of a name marks a copy that the compiler made, as ".isra.0" does. */
+bool starts_with_copy_mark(const char *rest);
 /* A function's name without what differs from build to build: "parse" for "parse.isra.0". */
 struct slice lasting_name(const char *name);
