@@ -10,11 +10,7 @@ enum {
 /* By segments, since a program need not have sections. Up to the segment's end. */
 static struct cfi_section loaded_bytes(const struct object_contents *contents, uint64_t address)
 {
-	const struct elf_file *image = contents->files.image;
-	size_t size = 0;
-	const char *bytes = elf_rawfile(image->elf, &size);
-	struct cursor file =
-		cursor_over(bytes, size, image->header.e_ident[EI_DATA] == ELFDATA2MSB);
+	struct cursor file = elf_file_bytes(contents->files.image);
 	struct cfi_section found = { .bytes = cursor_take(&file, 0), .address = address };
 
 	vector_for_each(segment, &contents->layout.segments) {

@@ -10,8 +10,8 @@
 #include "object/object.h"
 
 enum {
-	CFI_REGISTERS =
-		33, /* the general ones and the program counter; no address depends on others */
+	/* The general ones and the program counter. No address depends on the others. */
+	CFI_REGISTERS = 33,
 };
 
 enum cfi_rule_kind {

@@ -27,9 +27,7 @@ static FALLIBLE find_program_code(struct object *object, struct code_origin *ori
 			"add the program itself with 'brisk buildid-cache -a FILE', or put it "
 			"under a folder and pass --symfs DIR");
 	TRY(got_read(origin->file, object->contents.symbols, &origin->slots));
-	return object->objects->options.no_demangle
-		       ? NULL
-		       : symbol_table_enable_demangling(&origin->slots);
+	return object_enable_demangling(object, &origin->slots);
 }
 
 static FALLIBLE find_jit_code(struct object *object, struct code_origin *origin)

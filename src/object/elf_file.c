@@ -120,7 +120,7 @@ const struct elf_section *elf_section_of_type(const struct elf_file *file, uint3
 	return NULL;
 }
 
-static struct cursor whole_file(const struct elf_file *file)
+struct cursor elf_file_bytes(const struct elf_file *file)
 {
 	size_t size = 0;
 	const char *bytes = elf_rawfile(file->elf, &size);
@@ -130,7 +130,7 @@ static struct cursor whole_file(const struct elf_file *file)
 
 struct cursor elf_section_bytes(const struct elf_file *file, const struct elf_section *section)
 {
-	struct cursor bytes = whole_file(file);
+	struct cursor bytes = elf_file_bytes(file);
 
 	if (!section || section->header.sh_type == SHT_NOBITS)
 		return cursor_take(&bytes, 0);
@@ -186,7 +186,7 @@ struct debug_link elf_debug_link(const struct elf_file *file)
 
 uint32_t elf_checksum(const struct elf_file *file)
 {
-	const struct cursor bytes = whole_file(file);
+	const struct cursor bytes = elf_file_bytes(file);
 
 	return (uint32_t)crc32_z(0, bytes.next, bytes.left);
 }

@@ -42,6 +42,7 @@ const struct elf_section *elf_section_at(const struct elf_file *file, size_t ind
 const struct elf_section *elf_section_named(const struct elf_file *file, const char *name);
 const struct elf_section *elf_section_of_type(const struct elf_file *file, uint32_t type);
 
+struct cursor elf_file_bytes(const struct elf_file *file);
 /* Empty if the section is null, has no contents or lies outside the file. */
 struct cursor elf_section_bytes(const struct elf_file *file, const struct elf_section *section);
 /* The contents from a link-time address to the end of its section. */

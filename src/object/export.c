@@ -20,13 +20,12 @@ static FALLIBLE export_elf(const struct object *object, const struct elf_file *f
 			   enum store_role role, struct store *store)
 {
 	struct store_item item = object_store_item(object);
-	size_t size = 0;
-	const char *bytes = file ? elf_rawfile(file->elf, &size) : NULL;
+	const struct cursor bytes = file ? elf_file_bytes(file) : (struct cursor){ 0 };
 
-	if (!bytes || (role != STORE_CONTENTS && !build_id_equal(&file->build_id, &item.id)))
+	if (!bytes.left || (role != STORE_CONTENTS && !build_id_equal(&file->build_id, &item.id)))
 		return NULL;
 	item.role = role;
-	return store_add_bytes(store, &item, bytes, size);
+	return store_add_bytes(store, &item, bytes.next, bytes.left);
 }
 
 static FALLIBLE export_kept(const struct object *object, struct store *store, bool *is_done)

@@ -75,6 +75,10 @@ FALLIBLE load_vdso(struct object *object);
 FALLIBLE load_kernel(struct object *object);
 FALLIBLE load_module(struct object *object);
 void load_jit(struct object *object);
+/* The kernel and its modules have an option of their own for this. */
+bool object_demangles(const struct object *object);
+/* Does nothing unless the object demangles. */
+FALLIBLE object_enable_demangling(const struct object *object, struct symbol_table *table);
 /* Frees the contents, which are then loaded again when they are needed. */
 void object_unload(struct object *object);
 /* Opens the perf map or jitdump file. Leaves the descriptor negative if there is none to read. */

@@ -150,13 +150,10 @@ static FALLIBLE read_program(struct object *object)
 		return NULL;
 	TRY(layout_read(&contents->layout, image ? image : contents->files.debug));
 	TRY(read_files(object));
-	if (!object->objects->options.no_demangle)
-		TRY(symbol_table_enable_demangling(&contents->own_symbols));
+	TRY(object_enable_demangling(object, &contents->own_symbols));
 	if (image)
 		TRY(plt_read(image, &contents->own_symbols, &contents->plt));
-	if (!object->objects->options.no_demangle)
-		TRY(symbol_table_enable_demangling(&contents->plt));
-	return NULL;
+	return object_enable_demangling(object, &contents->plt);
 }
 
 struct error *load_file(struct object *object)

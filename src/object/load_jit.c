@@ -165,9 +165,7 @@ static FALLIBLE read_source(struct object *object)
 		    : jitdump_read(fd, object_path(object), &contents->own_symbols,
 				   &contents->code_log));
 	contents->symbols = &contents->own_symbols;
-	return object->objects->options.no_demangle
-		       ? NULL
-		       : symbol_table_enable_demangling(&contents->own_symbols);
+	return object_enable_demangling(object, &contents->own_symbols);
 }
 
 void load_jit(struct object *object)

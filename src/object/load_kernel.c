@@ -301,9 +301,7 @@ static FALLIBLE load_with(struct error *(*find_names)(struct object *), struct o
 	struct error *error = find_names(object);
 
 	pthread_mutex_unlock(&objects->kernel_sources.lock);
-	if (error || !objects->options.demangle_kernel)
-		return error;
-	return symbol_table_enable_demangling(&object->contents.own_symbols);
+	return error ? error : object_enable_demangling(object, &object->contents.own_symbols);
 }
 
 struct error *load_kernel(struct object *object)

@@ -34,6 +34,11 @@ const struct build_id *object_build_id(const struct object *object)
 	return &object->build_id;
 }
 
+uint64_t object_inode(const struct object *object)
+{
+	return object->spec.inode;
+}
+
 /* Whether what was loaded without an id to go by turns out to be something else. */
 static bool is_refuted(const struct object *object)
 {
@@ -59,6 +64,20 @@ void object_learn_build_id(struct object *object, const struct build_id *id)
 		      object->spec.kind == OBJECT_KERNEL ? OBSTACLE_OTHER_KERNEL
 							 : OBSTACLE_FILE_CHANGED,
 		      NULL);
+}
+
+bool object_demangles(const struct object *object)
+{
+	const struct object_options *options = &object->objects->options;
+	const enum object_kind kind = object->spec.kind;
+
+	return kind == OBJECT_KERNEL || kind == OBJECT_MODULE ? options->demangle_kernel
+							      : !options->no_demangle;
+}
+
+struct error *object_enable_demangling(const struct object *object, struct symbol_table *table)
+{
+	return object_demangles(object) ? symbol_table_enable_demangling(table) : NULL;
 }
 
 static FALLIBLE load_kernel_code(struct object *object)

@@ -115,7 +115,7 @@ void objects_destroy(struct objects *objects)
 	free(objects);
 }
 
-static bool is_jit(const struct object_spec *spec)
+static bool is_perf_map(const struct object_spec *spec)
 {
 	return spec->kind == OBJECT_ANONYMOUS && spec->pid;
 }
@@ -140,7 +140,7 @@ static bool matches(const struct object *object, const struct object_spec *spec)
 		return false;
 	return own->kind == spec->kind && own->is_guest == spec->is_guest &&
 	       own->pid == spec->pid && own->size == spec->size &&
-	       (is_jit(spec) || same_text(own->path, spec->path)) &&
+	       (is_perf_map(spec) || same_text(own->path, spec->path)) &&
 	       (same_id(&own->build_id, &spec->build_id) ||
 		same_id(&object->build_id, &spec->build_id)) &&
 	       same_id(&own->kept.digest, &spec->kept.digest) &&
@@ -172,7 +172,7 @@ static FALLIBLE give_names(struct object *object)
 	struct object_spec *spec = &object->spec;
 	struct text *names = &object->names;
 
-	if (is_jit(spec))
+	if (is_perf_map(spec))
 		text_printf(names, "/tmp/perf-%" PRIu32 ".map", spec->pid);
 	else
 		text_add_bytes(names, spec->path.chars, spec->path.length);
@@ -182,7 +182,7 @@ static FALLIBLE give_names(struct object *object)
 	text_add_char(names, '\0');
 	text_add_bytes(names, spec->reference_symbol.chars, spec->reference_symbol.length);
 	text_add_char(names, '\0');
-	if (is_jit(spec))
+	if (is_perf_map(spec))
 		text_printf(names, "[JIT] tid %" PRIu32, spec->pid);
 	else if (spec->kind == OBJECT_MODULE)
 		add_module_name(names, spec->path);
@@ -199,8 +199,8 @@ static FALLIBLE give_names(struct object *object)
 
 static uint64_t hash_spec(const struct object_spec *spec)
 {
-	return is_jit(spec) ? hash_word(spec->pid)
-			    : hash_bytes(spec->path.chars, spec->path.length, 0);
+	return is_perf_map(spec) ? hash_word(spec->pid)
+				 : hash_bytes(spec->path.chars, spec->path.length, 0);
 }
 
 static FALLIBLE add_object(struct objects *objects, const struct object_spec *spec)
@@ -265,9 +265,4 @@ size_t objects_count(const struct objects *objects)
 struct object *objects_at(const struct objects *objects, size_t index)
 {
 	return objects->all.items[index];
-}
-
-uint64_t object_inode(const struct object *object)
-{
-	return object->spec.inode;
 }

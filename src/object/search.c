@@ -128,8 +128,8 @@ static void note_failure(const struct search *search, struct error *error,
 	} else if (search->build_id.size) {
 		obstacle_note(obstacle, OBSTACLE_FILE_CHANGED, error);
 	} else {
-		error_destroy(
-			error); /* programs map plain data too, and that has no names to miss */
+		/* Programs map plain data too, and that has no names to miss. */
+		error_destroy(error);
 	}
 }
 
@@ -194,15 +194,19 @@ static void try_build_id_lengths(struct search *search)
 	}
 }
 
+struct slice search_folder(const struct search_places *places, const char *path)
+{
+	return places->is_flat ? slice_of("/")
+			       : (struct slice){ path, (size_t)(basename(path) - path) };
+}
+
 /* Tries a name beside the recorded file, and in the folders of debug files that mirror it. */
 static void try_name(struct search *search, const struct debug_link *link, const char *path,
 		     struct slice name, const char *suffix)
 {
 	const char *root = search->places->root;
-	struct slice folder = { path, (size_t)(basename(path) - path) };
+	struct slice folder = search_folder(search->places, path);
 
-	if (search->places->is_flat)
-		folder = slice_of("/");
 	if (link || *suffix)
 		try_file(search, link, "%s%.*s%.*s%s", root, SLICE_ARGS(folder), SLICE_ARGS(name),
 			 suffix);

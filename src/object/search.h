@@ -47,6 +47,8 @@ void search_vmlinux(struct search *search, const char *release);
 /* The path of the cache's copy of a kernel's kallsyms, to be freed; null if there is none. */
 char *search_kallsyms(const struct search_places *places, const struct build_id *id);
 
+/* Where a recorded file lies below the root, with the final slash. */
+struct slice search_folder(const struct search_places *places, const char *path);
 /* For a place where a file may well not be: null unless it has one that can be used. */
 PRINTF_LIKE(1, 2) struct elf_file *search_open(const char *format, ...);
 

@@ -3,15 +3,10 @@
 #include "object/debuginfod.h"
 #include "object/dwarf_forms.h"
 
-static struct slice folder_of(const char *path)
-{
-	return (struct slice){ path, (size_t)(basename(path) - path) };
-}
-
 static struct elf_file *open_beside(const struct search_places *places, const char *program,
 				    const char *name, const char *suffix)
 {
-	const struct slice folder = places->is_flat ? slice_of("/") : folder_of(program);
+	const struct slice folder = search_folder(places, program);
 
 	return search_open("%s%.*s%s%s", places->root, SLICE_ARGS(folder), name, suffix);
 }
@@ -80,7 +75,8 @@ struct elf_file *search_supplement(const struct search_places *places, const str
 {
 	/* A relative path counts from the debug file itself, not from a link to it. */
 	AUTO_FREE char *real = file->path ? realpath(file->path, NULL) : NULL;
-	const struct slice folder = folder_of(real ? real : "/");
+	const char *path = real ? real : "/";
+	const struct slice folder = { path, (size_t)(basename(path) - path) };
 	const struct slice start = *link.path == '/' ? slice_of(places->root) : folder;
 	struct elf_file *found =
 		checked(search_open("%.*s%s", SLICE_ARGS(start), link.path), &link.id)

@@ -88,9 +88,7 @@ static FALLIBLE open_source(struct object *object)
 		return NULL;
 	TRY(dwarf_create(file, (struct dwarf_home){ &objects->places, object_path(object) },
 			 &source->dwarf));
-	TRY(source_names_create(kind == OBJECT_KERNEL ? objects->options.demangle_kernel
-						      : !objects->options.no_demangle,
-				&source->names));
+	TRY(source_names_create(object_demangles(object), &source->names));
 	object->source = TAKE(source);
 	return NULL;
 }

@@ -1,11 +1,12 @@
 #include "pipeline/opening.h"
 
+#include "object/process.h"
 #include "pmu/attr_name.h"
 #include "records/tracing_formats.h"
 
 struct error *recording_check_owner(const struct recording *recording, const char *path)
 {
-	if (strcmp(path, "-") == 0 || recording->owner == 0 || recording->owner == geteuid())
+	if (strcmp(path, "-") == 0 || owner_is_trusted(recording->owner))
 		return NULL;
 	return error_create("%s belongs to another user", path);
 }

@@ -6,8 +6,7 @@
 #include "pmu/registry.h"
 #include "spe/synthesis.h"
 
-/* A recording names files for us to read, so it takes trust. How to give it is the caller's hint.
- */
+/* A recording names files for us to read, so it takes trust. The caller adds the hint. */
 FALLIBLE recording_check_owner(const struct recording *recording, const char *path);
 /* Makes up the names that it lacks, and tells the events that stand for waits by theirs. */
 FALLIBLE recording_name_events(struct recording *recording, struct pmus *pmus);

@@ -38,8 +38,7 @@ struct consumer {
 
 	struct error *(*sample)(void *context, uint32_t worker, const struct item *item,
 				const struct sample *sample);
-	/* Optional: an unordered consumer may get a trace's operations in place of their samples.
-	 */
+	/* Optional, if unordered: gets a trace's operations in place of their samples. */
 	struct error *(*operations)(void *context, uint32_t worker,
 				    const struct traced_block *block);
 	/* Optional: all other records. `decoded` is null for the recorder's own. */

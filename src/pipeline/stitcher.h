@@ -31,7 +31,6 @@ struct stitcher {
 	VECTOR(uint64_t) older;
 };
 
-/* For samples in time order. Leaves the addresses of the borrowed calls in `older`, newest first.
- */
+/* For samples in time order. `older` gets the borrowed calls' addresses, newest first. */
 FALLIBLE stitcher_add(struct stitcher *stitcher, uint32_t tid, const struct branch_stack *stack);
 void stitcher_deinit(struct stitcher *stitcher);

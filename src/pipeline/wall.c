@@ -99,6 +99,7 @@ struct consumer wall_consumer(struct wall *wall, const struct consumer *next)
 	consumer.context = wall;
 	consumer.sample = pass_sample;
 	consumer.record = next->record ? pass_record : NULL;
+	consumer.operations = NULL;
 	consumer.trace = NULL;
 	consumer.flush = next->flush ? pass_flush : NULL;
 	return consumer;

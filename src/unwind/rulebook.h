@@ -18,9 +18,7 @@ struct rulebook {
 	VECTOR(struct cfi_row) rows;
 };
 
-/*
- * None of these can fail: what there is no memory to remember is worked out again the next time.
- */
+/* None of these can fail: what there is no memory to keep is worked out again. */
 union rule rulebook_learn(struct rulebook *book, uint32_t space, uint64_t address,
 			  struct code_key key);
 
