@@ -142,8 +142,7 @@ static struct error *consider_head(struct search *search, uint32_t head, struct 
 
 	vector_for_each(point, &search->found)
 		add_point(search, head, *point, &loop);
-	/* Each time that the latch is passed, the loop has been entered, and has made a last turn.
-	 */
+	/* Each fall through the latch means one entry, and one last turn. */
 	if (flow->samples_single_branches) {
 		loop.entries = site_at(flow, loop.latch)->not_taken;
 		loop.turns += loop.entries;

@@ -65,11 +65,14 @@ static void choose_rows(struct ranking *ranking, const struct branches_options *
 	}
 }
 
-static void add_titles(struct text *out, const struct ranking *ranking, const char *figures)
+static void add_titles(struct text *out, const struct ranking *ranking,
+		       const struct branches_options *options, const char *figures)
 {
 	if (ranking->count)
 		text_printf(out, "#\n# %s  %-*s  Code\n", figures, (int)ranking->lines_width,
 			    "Source:Line");
+	else if (filter_has_code(options->filter))
+		text_add(out, "#\n# None was seen in the code that matches the filters.\n");
 	else
 		text_add(out, "#\n# None was seen.\n");
 }
@@ -143,7 +146,7 @@ static struct error *add_branches(struct text *out, const struct flow *flow,
 	text_add(out, flow->judged ? "\n# Worst-predicted branches\n"
 				   : "\n# Branches that go both ways most often (the recording has "
 				     "no predictions)\n");
-	add_titles(out, &ranking,
+	add_titles(out, &ranking, options,
 		   flow->judged ? "  Misses  Miss rate    Taken    Recorded"
 				: "   Rarer    Taken    Recorded");
 	for (const struct ranked *row = ranking.items; row && row < ranking.items + ranking.shown;
@@ -200,7 +203,7 @@ static struct error *add_loops(struct text *out, const struct flow *flow,
 	}
 	choose_rows(&ranking, options);
 	text_add(out, "\n# Hottest loops\n");
-	add_titles(out, &ranking,
+	add_titles(out, &ranking, options,
 		   flow->cycles ? "  Cycles      Trips  Turns seen  Cycles/turn"
 				: "Branches      Trips  Turns seen");
 	for (const struct ranked *row = ranking.items; row && row < ranking.items + ranking.shown;

@@ -71,6 +71,7 @@ class Branches(TestCase):
         nest.write(nest.windows(100))
         self.assertEqual([len(table) for table in rows("--top", 1)], [1, 1])
         self.assertEqual([len(table) for table in rows("-S", "leaf")], [1, 0])
+        self.assertEqual(brisk("branches", "-d", "typo").stdout.count("matches the filters"), 2)
         self.assertRefused(("branches", "--pid", 99), "no sample")
 
     def test_spe_counts_the_branches_that_were_not_taken(self):
