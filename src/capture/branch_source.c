@@ -186,6 +186,9 @@ struct error *branch_source_choose(enum branch_source source, bool samples_whole
 		wants_branches |= filter_of(*request, sampling) != 0;
 		uses_hardware |= source == BRANCH_SOURCE_AUTO && writes_trace(pmu);
 	}
+	if (source == BRANCH_SOURCE_SOFTWARE && sampling->call_graph.mode == CALL_GRAPH_LBR)
+		return error_set_hint(error_create("--call-graph lbr needs branch hardware"),
+				      "use --call-graph unwind with software branch stacks");
 	if (!wants_branches && source == BRANCH_SOURCE_SOFTWARE)
 		return error_set_hint(error_create("--branch-source: no branches are asked for"),
 				      "add -b or -j");

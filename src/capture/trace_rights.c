@@ -7,7 +7,6 @@
 #include "capture/procfs.h"
 
 enum {
-
 	YAMA_ROOT_ONLY = 2,
 	YAMA_NOBODY,
 };

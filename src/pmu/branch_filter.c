@@ -1,5 +1,6 @@
 #include "base/suggest.h"
 #include "pmu/request.h"
+#include "records/branch.h"
 
 /* By bit of branch_sample_type. */
 static const char *const filters[] = {
@@ -38,8 +39,8 @@ struct error *branch_filter_parse(struct slice list, uint64_t *branch_type)
 	*branch_type = 0;
 	for (struct slice name; slice_split(&list, ",", &name);)
 		TRY(add_filter(slice_trim(name), branch_type));
-	/* Privilege levels alone would select no branch. */
-	if (!(*branch_type & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL))
+	/* The other filters only narrow or describe, and alone would select no branch. */
+	if (!(*branch_type & (BRANCH_KIND_FILTERS | PERF_SAMPLE_BRANCH_CALL_STACK)))
 		*branch_type |= PERF_SAMPLE_BRANCH_ANY;
 	return NULL;
 }

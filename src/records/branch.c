@@ -24,13 +24,8 @@ uint64_t branch_encode_flags(const struct branch *branch)
 
 bool attr_has_every_branch(const struct attr *attr)
 {
-	const uint64_t kinds = PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |
-			       PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_ABORT_TX |
-			       PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP |
-			       PERF_SAMPLE_BRANCH_CALL;
-
 	return attr->branch_sample_type & PERF_SAMPLE_BRANCH_ANY ||
-	       !(attr->branch_sample_type & kinds);
+	       !(attr->branch_sample_type & BRANCH_KIND_FILTERS);
 }
 
 const char *branch_type_name(const struct branch *branch)

@@ -109,6 +109,11 @@ static inline bool branch_is_empty(const struct branch *branch)
 	return !branch->from && !branch->to;
 }
 
+#define BRANCH_KIND_FILTERS                                                                    \
+	(PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |                         \
+	 PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_ABORT_TX | PERF_SAMPLE_BRANCH_COND | \
+	 PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL)
+
 /* Between two of the branches that a filter by kind lets through, others may have been taken. */
 bool attr_has_every_branch(const struct attr *attr);
 

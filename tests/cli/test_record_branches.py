@@ -64,6 +64,16 @@ class Software(recorder.TestCase):
         periods = [int(period) for [period] in lines("perf", "period")]
         self.assertGreater(sum(periods) / len(periods), 1.5e6)
 
+    def test_filters_that_name_no_kind_take_every_branch(self):
+        for names, bits in [("no_tx", "ANY|NO_TX|TYPE_SAVE"), ("u,save_type", "USER|ANY|TYPE_SAVE")]:
+            done = record("--branch-source=software", "-N", "-F", 400, "-j", names,
+                          "--max-size", "5K", maze(1))
+            self.assertGreater(samples_written(done.stderr), 0)
+            self.assertEqual(attrs()["cpu-clock:u"]["branch_sample_type"], bits)
+
+    def test_lbr_calls_exclude_other_branches(self):
+        self.assertRefused(["record", "-b", "--call-graph", "lbr", "true"], "both")
+
     def test_stacks_of_calls_belong_to_the_end_of_the_branches(self):
         for mode in ("fp", "dwarf", "unwind"):
             record(*FAST, "--call-graph", mode, "--max-size", "250K" if mode == "dwarf" else "25K",
@@ -134,7 +144,7 @@ class Software(recorder.TestCase):
                 ("-j stack", "--call-graph unwind"), ("-j any,counter", "count no events"),
                 ("-b -a", "not whole CPUs"), ("-b -e page-faults", "rules out page-faults"),
                 ("-b -e cpu-clock,task-clock", "one clock"), ("-b -d", "no data addresses"),
-                ("-b -e cpu-clock:S", "counter values"), ("-b --call-graph lbr", "both"),
+                ("-b -e cpu-clock:S", "counter values"), ("--call-graph lbr", "graph unwind"),
                 ("-b -e cpu-clock/period=0/", "period"), ("-b -j cond", "one -j"),
                 ("-g", "add -b"), ("-b --branch-source=lbr", "none of")]:
             self.assertRefused(["record", "--branch-source=software", *flags.split(), "true"], part)
