@@ -1,7 +1,5 @@
 """`branches`, on a program whose answers are known."""
 
-
-
 from support import nest, spe
 from support.harness import TestCase, brisk
 

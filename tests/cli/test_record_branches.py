@@ -65,7 +65,8 @@ class Software(recorder.TestCase):
         self.assertGreater(sum(periods) / len(periods), 1.5e6)
 
     def test_filters_that_name_no_kind_take_every_branch(self):
-        for names, bits in [("no_tx", "ANY|NO_TX|TYPE_SAVE"), ("u,save_type", "USER|ANY|TYPE_SAVE")]:
+        for names, bits in [("no_tx", "ANY|NO_TX|TYPE_SAVE"),
+                            ("u,save_type", "USER|ANY|TYPE_SAVE")]:
             done = record("--branch-source=software", "-N", "-F", 400, "-j", names,
                           "--max-size", "5K", maze(1))
             self.assertGreater(samples_written(done.stderr), 0)
