@@ -144,31 +144,29 @@ static struct error *add_number(struct binding *binding, double number, uint32_t
 	return add_step(binding, (struct node){ .operation = OP_NUMBER, .number = number }, step);
 }
 
-static struct error *constant_value(struct binder *binder, enum tool_event constant, double *value)
+static struct error *add_constant(struct binding *binding, enum tool_event constant, uint32_t *step)
 {
-	if (constant == TOOL_CORE_WIDE || constant == TOOL_TARGET_CPU) {
-		*value = constant == TOOL_CORE_WIDE ? binder->options->counts_whole_cores
-						    : binder->options->counts_cpus;
-		return NULL;
-	}
+	struct binder *binder = binding->binder;
+
+	if (constant == TOOL_CORE_WIDE)
+		return add_number(binding, binder->options->counts_whole_cores, step);
+	if (constant == TOOL_TARGET_CPU)
+		return add_number(binding, binder->options->counts_cpus, step);
 	if (!(binder->constants_known & BIT(constant)))
 		TRY(host_constant(binder->pmus, constant, &binder->constants[constant]));
 	binder->constants_known |= UINT32_C(1) << constant;
-	*value = (double)binder->constants[constant];
-	return NULL;
+	return add_number(binding, (double)binder->constants[constant], step);
 }
 
 static struct error *bind_constant(struct binding *binding, const char *name, uint32_t *step)
 {
 	struct builtin builtin = { PMU_TYPE_TOOL, TOOL_SLOTS };
-	double value;
 
 	if ((strcasecmp(name, "slots") != 0 && !builtin_find(slice_of(name), &builtin)) ||
 	    builtin.type != PMU_TYPE_TOOL || builtin.config < TOOL_HAS_PMEM)
 		return error_set_hint(error_create("unknown constant '#%s'", name),
 				      "'brisk list --unit tool' shows the constants");
-	TRY(constant_value(binding->binder, (enum tool_event)builtin.config, &value));
-	return add_number(binding, value, step);
+	return add_constant(binding, (enum tool_event)builtin.config, step);
 }
 
 static struct error *bind_event(struct binding *binding, const char *name, uint32_t *step)
@@ -182,7 +180,7 @@ static struct error *bind_event(struct binding *binding, const char *name, uint3
 	const enum tool_event tool = source->requests.items[0]->tool;
 
 	if (tool >= TOOL_HAS_PMEM)
-		return bind_constant(binding, name, step);
+		return add_constant(binding, tool, step);
 	while (input < formula->inputs.count && formula->inputs.items[input] != source)
 		input++;
 	if (input == formula->inputs.count)

@@ -141,6 +141,7 @@ TEST(constants_decide_which_events_are_needed)
 	assert_plan(machine.pmus,
 		    "#num_cpus, #num_cpus_online, num_cores*1, #num_dies, #slots, #has_pmem", "",
 		    "4 2 1 1 8 0");
+	assert_plan(machine.pmus, "tool@num_cpus@*1, num_cpus:u*1", "", "4 4");
 	assert_plan(machine.pmus, "page_faults_per_second", "page-faults task-clock", "2e+09");
 	assert_plan_with(machine.pmus, NULL, (struct metric_options){ .counts_cpus = true },
 			 "page_faults_per_second", "page-faults cpu-clock", "none");
