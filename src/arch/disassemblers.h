@@ -1,7 +1,14 @@
 /* The parts of disassemble(). */
 #pragma once
 
+#include <elf.h>
+
 #include "arch/disassembly.h"
+
+static inline bool is_x86(uint16_t machine)
+{
+	return machine == EM_X86_64 || machine == EM_386;
+}
 
 FALLIBLE x86_disassemble(const struct disassembly *job, struct instructions *instructions);
 /* Gives each instruction its whole text as its mnemonic, and says nothing of its flow. */

@@ -100,11 +100,6 @@ static FALLIBLE split_text(struct arena *arena, struct slice text, struct instru
 				 arena_string(arena, text.chars + start, text.length - start));
 }
 
-static bool is_x86(uint16_t machine)
-{
-	return machine == EM_X86_64 || machine == EM_386;
-}
-
 static FALLIBLE interpret(const struct disassembly *job, struct instruction *instruction)
 {
 	static const char *const remarks[] = { "//", "# ", "@ ", "; ", " <" };

@@ -165,8 +165,7 @@ static FALLIBLE complaint_of(const char *program, int fd)
 static FALLIBLE try_program(const struct disassembly *job, const char *program, int input,
 			    struct instructions *instructions)
 {
-	const bool is_intel = job->syntax == SYNTAX_INTEL &&
-			      (job->machine == EM_X86_64 || job->machine == EM_386);
+	const bool is_intel = job->syntax == SYNTAX_INTEL && is_x86(job->machine);
 	char start[sizeof("--start-address=0x0123456789abcdef")], stop[sizeof(start)];
 	char *const words[] = { (char *)program,
 				"-d",

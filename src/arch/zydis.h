@@ -8,17 +8,15 @@
 
 #include "base/error.h"
 
-#define FOR_EACH_ZYDIS_FUNCTION(DO)    \
-	DO(DecoderInit)                \
-	DO(DecoderDecodeFull)          \
-	DO(DecoderDecodeInstruction)   \
-	DO(CalcAbsoluteAddress)        \
-	DO(MnemonicGetString)          \
-	DO(FormatterInit)              \
-	DO(FormatterSetProperty)       \
-	DO(FormatterSetHook)           \
-	DO(FormatterFormatInstruction) \
-	DO(FormatterFormatOperand)
+#define FOR_EACH_ZYDIS_FUNCTION(DO)  \
+	DO(DecoderInit)              \
+	DO(DecoderDecodeFull)        \
+	DO(DecoderDecodeInstruction) \
+	DO(CalcAbsoluteAddress)      \
+	DO(MnemonicGetString)        \
+	DO(FormatterInit)            \
+	DO(FormatterSetProperty)     \
+	DO(FormatterFormatInstruction)
 
 struct zydis {
 #define DECLARE(name) __typeof__(Zydis##name) *name; /* NOLINT(bugprone-macro-parentheses) */

@@ -3,8 +3,7 @@
  *
  * A recording has millions of frames, in a few mappings and at a few thousand offsets. So the
  * locator remembers the threads and mappings that were hit lately, and a word for each (object,
- * offset).
- * Processes that run the same code share those words, which keeps them all in the CPU's cache.
+ * offset). Processes that run the same code share those words, which keeps them in the CPU's cache.
  */
 #pragma once
 

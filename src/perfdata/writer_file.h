@@ -6,8 +6,7 @@
  * Readers look for the table of feature sections right after the records, so new records have
  * to overwrite it. The sections themselves lie before the records, and only the table moves:
  *
- *	1. Whatever falls beyond the old table is written. A full disk shows here, and harms
- *nothing.
+ *	1. What falls beyond the old table is written. A full disk shows here, harmlessly.
  *	2. The header is changed to list no features, so that nobody looks for a table.
  *	3. The old table is overwritten.
  *	4. The header gets the new size, and its features back.

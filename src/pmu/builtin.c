@@ -227,8 +227,6 @@ struct error *builtin_describe(struct builtin builtin, struct slice name, struct
 			       struct named_event *event)
 {
 	const struct family *family = family_of(builtin.type);
-	const bool is_legacy =
-		builtin.type == PERF_TYPE_HARDWARE || builtin.type == PERF_TYPE_HW_CACHE;
 
 	*event = (struct named_event){
 		.name = arena_string(arena, name.chars, name.length),
@@ -236,7 +234,7 @@ struct error *builtin_describe(struct builtin builtin, struct slice name, struct
 				      family->term, builtin.config),
 		.topic = family->topic,
 		.description = description_of(builtin, name, arena),
-		.origin = is_legacy ? ORIGIN_LEGACY : ORIGIN_BUILT_IN,
+		.origin = is_generic_type(builtin.type) ? ORIGIN_LEGACY : ORIGIN_BUILT_IN,
 	};
 	if (builtin.type == PERF_TYPE_SOFTWARE && builtin.config <= PERF_COUNT_SW_TASK_CLOCK) {
 		event->unit = "msec";

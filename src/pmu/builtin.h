@@ -31,6 +31,12 @@ struct builtin {
 	uint64_t config;
 };
 
+/* The generic hardware and cache events, which any core PMU may count. */
+static inline bool is_generic_type(uint64_t type)
+{
+	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
+}
+
 /* In any letter case, and under any of its names. */
 bool builtin_find(struct slice name, struct builtin *builtin);
 /* Appends the usual name. False if there is no such event. */

@@ -5,7 +5,7 @@
 
 static bool counts_type(const struct pmu *pmu, uint32_t type)
 {
-	if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE)
+	if (is_generic_type(type))
 		return pmu->is_core;
 	return strcmp(pmu->name, type == PMU_TYPE_TOOL ? "tool" : "software") == 0;
 }

@@ -1,5 +1,6 @@
 #include "pmu/registry.h"
 
+#include "pmu/builtin.h"
 #include "pmu/sysfs.h"
 #include "pmu/vendor.h"
 
@@ -69,8 +70,8 @@ bool pmus_support(const struct pmus *pmus, const struct attr *attr)
 {
 	const struct pmus_options *options = &pmus->options;
 
-	return (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE) ||
-	       !options->can_open || options->can_open(options->context, attr);
+	return !is_generic_type(attr->type) || !options->can_open ||
+	       options->can_open(options->context, attr);
 }
 
 static struct pmu *with_name(const struct pmu_list *list, const char *name)
@@ -231,8 +232,7 @@ static struct error *find_by_type(struct pmus *pmus, uint64_t type, struct pmu *
 
 	TRY(pmus_cores(pmus, &list));
 	*pmu = with_type(list, type);
-	/* These two types are reserved for generic events. */
-	if (*pmu || type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE)
+	if (*pmu || is_generic_type(type))
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(always_present); i++)
 		if (type == always_present[i].type)
@@ -244,8 +244,7 @@ static struct error *find_by_type(struct pmus *pmus, uint64_t type, struct pmu *
 
 struct error *pmus_find_for_attr(struct pmus *pmus, const struct attr *attr, struct pmu **pmu)
 {
-	const bool is_generic =
-		attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+	const bool is_generic = is_generic_type(attr->type);
 	const uint64_t extended_type = attr->config >> PERF_PMU_TYPE_SHIFT;
 	bool extended = false;
 
@@ -348,7 +347,7 @@ static struct error *describe(struct pmu *pmu, bool is_hybrid, struct features *
 		TRY(copy.name && copy.value ? vector_push(&features->caps, copy)
 					    : &error_no_memory);
 		features->present |=
-			BIT(strcmp(name, "cpu") == 0 ? FEATURE_CPU_PMU_CAPS : FEATURE_PMU_CAPS);
+			BIT(strcmp(name, CORE_PMU) == 0 ? FEATURE_CPU_PMU_CAPS : FEATURE_PMU_CAPS);
 	}
 	if (is_hybrid && pmu->is_core) {
 		AUTO_TEXT cpus = { 0 };

@@ -44,7 +44,7 @@ static struct error *expected(const char *what, const char *next)
 	return error_create("expected %s, not '%c'", what, *next);
 }
 
-/* The length of the text before the first of `ends` that is not between quotes. */
+/* The length of the text before the first `end` that is not between quotes. */
 static size_t unquoted_span(struct slice text, char end)
 {
 	bool quoted = false;

@@ -10,6 +10,9 @@
 #include "records/build_id.h"
 #include "records/events.h"
 
+#define ANONYMOUS_GROUP "{anon_group}" /* the stored name of a group that has none */
+#define CORE_PMU "cpu"
+
 enum feature {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID,
@@ -91,7 +94,7 @@ struct pmu_mapping {
 	const char *name;
 };
 
-/* The caps of one PMU are neighbours. Those of "cpu" are stored as FEATURE_CPU_PMU_CAPS. */
+/* The caps of one PMU are neighbours. Those of CORE_PMU are stored as FEATURE_CPU_PMU_CAPS. */
 struct recorded_cap {
 	const char *pmu, *name, *value;
 };

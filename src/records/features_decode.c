@@ -1,7 +1,5 @@
 #include "records/features_decode.h"
 
-#define ANONYMOUS_GROUP "{anon_group}"
-
 struct decoder {
 	struct cursor bytes;
 	struct features *features;
@@ -250,7 +248,7 @@ static struct error *decode_hybrid_pmus(struct decoder *in)
 static struct error *decode_cpu_caps(struct decoder *in)
 {
 	for (size_t left = count(in); left && !in->bytes.overrun; left--) {
-		struct recorded_cap cap = { .pmu = "cpu" };
+		struct recorded_cap cap = { .pmu = CORE_PMU };
 
 		TRY(string(in, &cap.name));
 		TRY(string(in, &cap.value));

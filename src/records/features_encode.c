@@ -8,8 +8,6 @@ enum {
 	STRING_ALIGNMENT = 64, /* perf counts on it to tell how much of a section is left */
 };
 
-#define CORE_PMU "cpu"
-
 static void encode_count(struct text *out, size_t count)
 {
 	encode_u32(out, (uint32_t)count);
@@ -64,7 +62,7 @@ static void encode_groups(struct text *out, const struct events *events)
 
 		if (event->group_size <= 1)
 			continue;
-		encode_string(out, event->group_name ? event->group_name : "{anon_group}");
+		encode_string(out, event->group_name ? event->group_name : ANONYMOUS_GROUP);
 		encode_u32(out, event->index);
 		encode_u32(out, event->group_size);
 	}
