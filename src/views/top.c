@@ -40,19 +40,32 @@ bool row_limits_accept_code(const struct row_limits *limits, const struct frame 
 							   : limits->hides_user);
 }
 
+/* A row of a hierarchy is shown if one of the last level under it is. */
+static bool is_shown(const struct table *table, const struct table_line *line,
+		     const struct row_limits *limits)
+{
+	for (const struct table_line *next = line;
+	     next == line || (next <= vector_last(&table->lines) && next->depth > line->depth);
+	     next++) {
+		const struct table_row *row = next->row;
+
+		if (row && next->depth + 1 == table->level_count &&
+		    row_limits_accept_code(limits,
+					   row->level->histogram->rows.items[row->number].frame))
+			return true;
+	}
+	return false;
+}
+
 static void keep_first_lines(struct table *table, const struct top_page *page)
 {
+	const bool hides = page->limits.hides_kernel || page->limits.hides_user;
 	size_t kept = 0;
 
-	vector_for_each(line, &table->lines) {
-		const struct table_row *row = line->row;
-
-		if (row && kept < page->entries &&
-		    (line->depth + 1 < table->level_count ||
-		     row_limits_accept_code(&page->limits,
-					    row->level->histogram->rows.items[row->number].frame)))
+	vector_for_each(line, &table->lines)
+		if (line->row && kept < page->entries &&
+		    (!hides || is_shown(table, line, &page->limits)))
 			table->lines.items[kept++] = *line;
-	}
 	table->lines.count = kept;
 }
 

@@ -106,6 +106,12 @@ class Text(Running):
         self.start("-a", "--comms", "scenarios", "--symbols", "parse")
         self.read_until(r"\] parse")
 
+    def test_a_hierarchy_hides_the_rows_above_hidden_code(self):
+        self.start("-p", self.spawn("cat", "/dev/zero", stdout=subprocess.DEVNULL).pid, "-H", "-K",
+                   "-F", 10000)
+        self.read_until(r"\[\.\] ")
+        self.assertNotIn("kernel.kallsyms", self.read_until(r"\A\n"))
+
     def test_mistakes(self):
         self.assertRefused(["top", "-d", "0"], "from 0.1 to 3600 seconds")
         self.assertRefused(["top", "-E", "0"], "more than 0")
