@@ -45,7 +45,7 @@ static struct error *check_recordable(const struct sampling *sampling,
 		return error_set_hint(error_create("SPE's samples can only be read from a file"),
 				      "use 'brisk record', and then 'brisk report' or 'brisk spe'");
 	if (request->modifiers.bpf_counter || request->modifiers.retire_latency)
-		return error_create("the modifiers b and R are for counting, not for recording");
+		return error_create("brisk lacks the modifiers b and R");
 	if (request->terms.overwrite)
 		return error_create("brisk cannot record with the term 'overwrite'");
 	for (enum term_kind kind = 0; kind < COUNT_OF(lacking_terms); kind++)
