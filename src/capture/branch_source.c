@@ -153,7 +153,7 @@ static struct error *use_software(struct pmus *pmus, struct requests *requests,
 	const struct request *asked = requests->items[0];
 	const struct event_terms *terms = &asked->terms;
 
-	requests->count = 0;
+	requests_clear(requests);
 	TRY(requests_parse(requests, pmus, CLOCK_EVENT));
 	requests->items[0]->terms = *terms;
 	requests->items[0]->modifiers.sample_read = asked->modifiers.sample_read;

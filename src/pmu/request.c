@@ -80,6 +80,11 @@ struct error *requests_add_filter(struct requests *requests, const char *filter)
 	return NULL;
 }
 
+void requests_clear(struct requests *requests)
+{
+	shorten(requests, 0);
+}
+
 void requests_deinit(struct requests *requests)
 {
 	shorten(requests, 0);

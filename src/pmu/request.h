@@ -127,6 +127,8 @@ struct requests {
 FALLIBLE requests_parse(struct requests *requests, struct pmus *pmus, const char *text);
 /* For --filter: applies to what the latest parse added. A tracepoint must pass all its filters. */
 FALLIBLE requests_add_filter(struct requests *requests, const char *filter);
+/* Their names and terms stay valid until the deinit. */
+void requests_clear(struct requests *requests);
 void requests_deinit(struct requests *requests);
 
 /* "any_call,u", as -j and the branch_type term take it, to PERF_SAMPLE_BRANCH_* bits. */

@@ -60,8 +60,8 @@ def main(program):
     for number in range(SAMPLES):
         start = 24 * rng.randrange(STEPS - DEPTH)
         stack = newest_first[start:start + 24 * DEPTH]
-        made.add(9, stack[8:16] + made.pack("iiQQQ", PID, PID, 250_000 * (number + 1), 750_000, DEPTH)
-                 + stack, misc=2)
+        fields = made.pack("iiQQQ", PID, PID, 250_000 * (number + 1), 750_000, DEPTH)
+        made.add(9, stack[8:16] + fields + stack, misc=2)
         if number % 1000 == 999:
             made.round()
     made.write("branches.data")

@@ -68,8 +68,8 @@ def windows(count, depth=32, without=()):
 
 def recording(fields="branches", branch_type="any save_type", *, path=None, **options):
     """With the program mapped, and no samples yet."""
-    made = Recording(Event("cycles", "ip tid time period " + fields, type=0, branch_type=branch_type),
-                     **options)
+    made = Recording(Event("cycles", "ip tid time period " + fields, type=0,
+                           branch_type=branch_type), **options)
     if "branches" in fields and "stack" not in branch_type:
         made.features[15] = b""
     made.comm(PID, "nest")
