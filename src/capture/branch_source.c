@@ -8,7 +8,7 @@
 #define NO_RECORDS "no PMU of this machine keeps branch records"
 
 enum {
-	TICK_FREQUENCY = 997, /* a prime, so as not to keep step with the program's own timers */
+	TICK_FREQUENCY = 499, /* a prime, so as not to keep step with the program's own timers */
 	PROBE_PERIOD = 1000000,
 };
 

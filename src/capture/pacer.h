@@ -8,7 +8,8 @@
 #include "base/compiler.h"
 
 enum {
-	PACER_PERCENT = 7, /* which leaves room below 10 for the ticks and for cold caches */
+	PACER_PERCENT =
+		4, /* the ticks and cold caches cost about as much again; the aim is under 10 */
 };
 
 /* All in nanoseconds. Zeroed but for the first two at first. */
