@@ -45,7 +45,7 @@ TEST(threads_share_one_budget_whatever_a_trace_costs)
 				play((struct pacer){ .tick_period = TICK }, threads, TICK, dearest);
 			const uint64_t wall = TICKS * TICK, cpu = wall * (uint64_t)threads;
 
-			assert_in_range(total.held, wall * 5 / 100, wall * 8 / 100);
+			assert_in_range(total.held, wall * 2 / 100, wall * 4 / 100);
 			assert_in_range(total.periods, cpu / 100 * 98, cpu);
 		}
 	}
@@ -56,7 +56,7 @@ TEST(sleeping_earns_nothing)
 	const struct spending total =
 		play((struct pacer){ .tick_period = TICK }, 1, 50 * TICK, TICK);
 
-	assert_in_range(total.held, TICKS * TICK * 5 / 100, TICKS * TICK * 8 / 100);
+	assert_in_range(total.held, TICKS * TICK * 2 / 100, TICKS * TICK * 4 / 100);
 }
 
 TEST(a_given_rate_is_kept_at_any_cost)

@@ -87,8 +87,9 @@ class SameAsPerf(harness.TestCase):
             self.assertSame(*form, "-M", "cs_per_second", "true")
             self.assertSame(*form, "-M", "cs_per_second", "-a", "--per-core", *ONE_INTERVAL)
         for form in FORMS[1:]:
-            for flags in ([], ["-a", "-A"], ["-a", "--per-die", *ONE_INTERVAL]):
-                self.assertSame(*form, *flags, "--metric-only", "-M", "cs_per_second", "true")
+            # No command for an interval: perf prints nothing if that ends too soon.
+            for flags in (["true"], ["-a", "-A", "true"], ["-a", "--per-die", *ONE_INTERVAL]):
+                self.assertSame(*form, "--metric-only", "-M", "cs_per_second", *flags)
 
     def test_default_set(self):
         def rows(text):
