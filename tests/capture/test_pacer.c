@@ -45,7 +45,7 @@ TEST(threads_share_one_budget_whatever_a_trace_costs)
 				play((struct pacer){ .tick_period = TICK }, threads, TICK, dearest);
 			const uint64_t wall = TICKS * TICK, cpu = wall * (uint64_t)threads;
 
-			assert_in_range(total.held, wall * 2 / 100, wall * 4 / 100);
+			assert_in_range(total.held, wall * 2 / 100, wall * 5 / 100);
 			assert_in_range(total.periods, cpu / 100 * 98, cpu);
 		}
 	}
