@@ -1,8 +1,10 @@
 """Runs brisk in a terminal of tmux's, types at it, and reads the screen."""
 
+import contextlib
 import os
 import re
 import shlex
+import signal
 import time
 from pathlib import Path
 
@@ -27,12 +29,20 @@ class TmuxCase(TestCase):
         if not (self.folder / "tmux").exists():
             self.tmux("set", "-g", "default-terminal", "screen-256color", ";", "set", "-g",
                       "status", "off", ";", "new", "-d", "-x", size[0], "-y", size[1], SHELL)
-            self.addCleanup(self.tmux, "kill-server", status=None)
+            self.addCleanup(self.close, int(self.tmux("display", "-p", "#{pane_pid}")))
         words = shlex.join([BRISK, *map(str, arguments)])
         Path("command").write_text(f"clear; stty -g >modes\necho $$ >pid\n{before} exec {words}\n")
         Path("pid").unlink(missing_ok=True)
         self.wait(r"(?m)^\$\s*\Z")
         return self.press("bash command", "Enter", until=until)
+
+    def close(self, shell):
+        """Kills all that runs in the terminal: a hang-up can leave LeakSanitizer spinning."""
+        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+            with contextlib.suppress(ProcessLookupError):
+                if os.getsid(pid) == shell:
+                    os.kill(pid, signal.SIGKILL)
+        self.tmux("kill-server", status=None)
 
     def pid(self):
         return int(Path("pid").read_text())
