@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/amounts.h"
 #include "cli/hit_objects.h"
 #include "cli/machine_pmus.h"
 #include "cli/measuring.h"
@@ -91,13 +92,13 @@ static void summarize_trace(const struct capture_tally *tally, const struct noti
 		       "the trace has %" PRIu64
 		       " gap%s, where its buffer was full: make that larger, "
 		       "as with -m ,64M, or sample less often with -c",
-		       tally->trace_gaps, tally->trace_gaps == 1 ? "" : "s");
+		       tally->trace_gaps, plural(tally->trace_gaps));
 	if (tally->trace_collisions)
 		notice(notices,
 		       "samples collided in %" PRIu64
 		       " piece%s of the trace, so what follows a slow "
 		       "operation counts for too little: sample less often with -c",
-		       tally->trace_collisions, tally->trace_collisions == 1 ? "" : "s");
+		       tally->trace_collisions, plural(tally->trace_collisions));
 }
 
 static void summarize(const struct recorder_options *recorder,
@@ -110,8 +111,7 @@ static void summarize(const struct recorder_options *recorder,
 	AUTO_TEXT size = { 0 };
 
 	if (tally->samples || !tally->trace_bytes)
-		text_printf(&what, "%" PRIu64 " sample%s", tally->samples,
-			    tally->samples == 1 ? "" : "s");
+		text_printf(&what, "%" PRIu64 " sample%s", tally->samples, plural(tally->samples));
 	if (tally->trace_bytes)
 		text_printf(&what, "%s%.3f MB of trace", what.length ? " and " : "",
 			    (double)tally->trace_bytes / (double)MIB);
@@ -141,7 +141,7 @@ static void summarize_losses(const struct capture_tally *tally, const struct not
 		notice(notices,
 		       "the kernel paused sampling %" PRIu64
 		       " time%s because it was too fast: sample less often",
-		       tally->throttles, tally->throttles == 1 ? "" : "s");
+		       tally->throttles, plural(tally->throttles));
 }
 
 static void summarize_unwinding(const struct live_outcome *outcome, uint64_t samples,
